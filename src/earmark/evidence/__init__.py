@@ -1,0 +1,1 @@
+"""From scores to likelihood ratios, and measures of how good those are."""
