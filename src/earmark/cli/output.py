@@ -1,0 +1,107 @@
+"""What commands print: findings on stdout; refusals, skipped files and progress on stderr."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+import msgspec
+from rich.console import Console
+
+from earmark.errors import ParameterError
+from earmark.findings import Refusal, json_line
+from earmark.io.files import NamedPath, PathLike, expand, refuse_overwrite
+from earmark.report import terminal
+from earmark.report.html import write_report
+from earmark.report.parts import Section, refusal_section
+
+Answer = TypeVar("Answer", bound=msgspec.Struct)
+
+# Wide enough that output sent to a file or a pipe keeps each fact on one line.
+_PIPED_WIDTH = 200
+
+
+def warn(message: str) -> None:
+    """Print one line on stderr."""
+    print(f"earmark: {terminal.printable(message)}", file=sys.stderr)
+
+
+def note_skipped(path: PathLike) -> None:
+    """List a system file that was passed over."""
+    warn(f"{path}: skipped, a system file")
+
+
+def input_files(paths: Iterable[str], *, outputs: Iterable[str | None] = ()) -> list[NamedPath]:
+    """Expand the PATH arguments, and make sure that none of `outputs` is among them."""
+    files = expand(paths, on_skip=note_skipped)
+    if not files:
+        raise ParameterError(f"no files in {', '.join(paths)}")
+    for output in filter(None, outputs):
+        refuse_overwrite(output, files)
+    return files
+
+
+def progress_bar(results: Iterable[Any], label: str, total: int) -> Iterable[Any]:
+    """Show progress on a terminal."""
+    if total < 2 or not sys.stderr.isatty():
+        yield from results
+        return
+    from rich.progress import Progress
+
+    # On a terminal, findings must pass through the bar's console to appear above it.
+    bar = Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    )
+    with bar:
+        yield from bar.track(results, total, description=label)
+
+
+def show(section: Section) -> None:
+    """Print a section on stdout."""
+    terminal.show(section, _console(sys.stdout))
+
+
+@functools.lru_cache(maxsize=1)
+def _console(stream: Any) -> Console:
+    on_terminal = stream.isatty()
+    return Console(file=stream, width=None if on_terminal else _PIPED_WIDTH, highlight=False)
+
+
+def print_json(answer: msgspec.Struct) -> None:
+    """Print one JSON line on stdout."""
+    click.echo(json_line(answer), nl=False)
+
+
+def present(
+    answers: Iterable[Answer | Refusal],
+    describe: Callable[[Answer], Section],
+    *,
+    as_json: bool,
+    report: str | None = None,
+    title: str = "Findings",
+    closing: Sequence[Section] = (),
+) -> None:
+    """Print answers as they arrive, write the report, and exit with 1 if any was refused.
+
+    `closing` sections, such as validation figures, end the report.
+    """
+    kept: list[Answer | Refusal] = []
+    refused = False
+    for answer in answers:
+        refused |= isinstance(answer, Refusal)
+        if as_json:
+            print_json(answer)
+        elif isinstance(answer, Refusal):
+            warn(f"{answer.input.path}: {answer.error}")
+        else:
+            show(describe(answer))
+        if report:
+            kept.append(answer)
+    if report:
+        from earmark.report.record import record_section
+
+        sections = [refusal_section(a) if isinstance(a, Refusal) else describe(a) for a in kept]
+        write_report(report, title, [*sections, *closing, record_section(kept)])
+    if refused:
+        click.get_current_context().exit(1)

@@ -1,0 +1,89 @@
+"""Saved libraries and models: a zip of `.npy` arrays and one versioned JSON header. No pickle."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.errors import InputError
+from earmark.io.files import PathLike, atomic_write, open_input
+
+Header = TypeVar("Header", bound=msgspec.Struct)
+Arrays = dict[str, NDArray[Any]]
+
+FORMAT_VERSION = 1
+_HEADER_NAME = "earmark.json"
+
+
+class _Envelope(msgspec.Struct):
+    kind: str
+    format_version: int
+    header: msgspec.Raw
+
+
+def save_archive(
+    path: PathLike, kind: str, header: msgspec.Struct, arrays: Mapping[str, NDArray[Any]]
+) -> None:
+    """Write atomically. `kind` is what users call the file, such as "microphone library"."""
+    envelope = _Envelope(kind, FORMAT_VERSION, msgspec.Raw(msgspec.json.encode(header)))
+    # A bare ZipInfo has a fixed date, so equal content gives an equal file.
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER_NAME), msgspec.json.encode(envelope))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def load_archive(path: PathLike, kind: str, header_type: type[Header]) -> tuple[Header, Arrays]:
+    """Read what `save_archive` wrote, or raise `InputError` saying why it cannot be used."""
+    with open_input(path) as file:
+        if file.read(2) != b"PK":
+            raise InputError(path, f"this is not an earmark {kind}")
+        with damage_reported(path, kind), zipfile.ZipFile(file) as archive:
+            members = archive.infolist()
+            if _HEADER_NAME not in archive.namelist():
+                raise InputError(path, f"this is not an earmark {kind}")
+            # earmark stores members uncompressed, so nothing in a true archive expands.
+            if sum(member.file_size for member in members) > Path(path).stat().st_size:
+                raise InputError(path, f"the {kind} is damaged: it expands beyond its own size")
+            envelope = msgspec.json.decode(archive.read(_HEADER_NAME), type=_Envelope)
+            if envelope.kind != kind:
+                raise InputError(path, f"this is a {envelope.kind}, not a {kind}")
+            if envelope.format_version > FORMAT_VERSION:
+                raise InputError(
+                    path,
+                    f"the {kind} has format version {envelope.format_version}, and this earmark "
+                    f"reads up to {FORMAT_VERSION}: upgrade earmark",
+                )
+            arrays = {
+                member.filename.removesuffix(".npy"): _read_array(archive, member)
+                for member in members
+                if member.filename != _HEADER_NAME
+            }
+            return msgspec.json.decode(envelope.header, type=header_type), arrays
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as stream:
+        array: NDArray[Any] = np.lib.format.read_array(stream, allow_pickle=False)
+        # Reading to the end is what makes zipfile verify the checksum.
+        if stream.read(1):
+            raise ValueError("an array is longer than its header says")
+    return array
+
+
+@contextmanager
+def damage_reported(path: PathLike, kind: str) -> Iterator[None]:
+    """Report whatever goes wrong while a saved file is taken apart as damage to that file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # zipfile and NumPy raise a dozen types on altered bytes
+        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        raise InputError(path, f"the {kind} is damaged ({detail})") from error

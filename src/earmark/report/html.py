@@ -1,0 +1,48 @@
+"""Sections as one self-contained HTML file."""
+
+import functools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import earmark
+from earmark.io.files import PathLike, atomic_write
+from earmark.report.parts import Section
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+@functools.cache
+def templates() -> "jinja2.Environment":
+    """Return the report's templates, with every value escaped."""
+    import jinja2
+
+    from earmark.report.figures import figure_svg
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("earmark.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(svg=figure_svg, kind=lambda part: type(part).__name__)
+    environment.globals["version"] = earmark.__version__
+    return environment
+
+
+def render_report(title: str, sections: Iterable[Section]) -> str:
+    """Return a whole page."""
+    return templates().get_template("report.html").render(title=title, sections=sections)
+
+
+def render_section(section: Section) -> str:
+    """Return one section, to be placed in a page that has the report's style sheet."""
+    return templates().get_template("section.html").render(section=section)
+
+
+def write_report(path: PathLike, title: str, sections: Iterable[Section]) -> None:
+    """Write a page atomically, holding one section's pictures at a time."""
+    page = templates().get_template("report.html").generate(title=title, sections=sections)
+    with atomic_write(path) as file:
+        file.writelines(piece.encode() for piece in page)
