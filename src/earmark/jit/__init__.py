@@ -1,0 +1,1 @@
+"""What the Numba kernels of `earmark.entropy` and `earmark.learn` are built with."""

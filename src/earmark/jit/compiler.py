@@ -1,0 +1,51 @@
+"""Compile kernels on first use, say so, and keep the machine code on disk.
+
+Numba checks a cached kernel against its own file only, so a kernel calls no kernel of another
+file. After editing `lanes.py`, delete the `__pycache__` folders.
+"""
+
+import contextlib
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls. It runs without the GIL."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    # Numba tries the package's folder, then the user's cache folder. With neither writable,
+    # each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(_Function, compiled)
+
+
+def subroutine(function: _Function) -> _Function:
+    """Compile a function that only kernels call, and that is cached as a part of them."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("earmark").warning(
+        "earmark: compiling numerical kernels for this machine (a few seconds, first use only)"
+    )
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if str(compilation.data["dispatcher"].py_func.__module__).startswith("earmark."):
+            _announce()
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

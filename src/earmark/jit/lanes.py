@@ -1,0 +1,123 @@
+"""Eight numbers handled as one value inside a kernel.
+
+These are LLVM's generic vectors, which it maps to whatever the CPU has: AVX, SSE, NEON or plain
+registers. Lanes of floats have `+ - *`, lanes of integers `& ^`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+LANES = 8
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+
+
+register_model(_Lanes)(_LanesModel)
+
+
+def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make a kernel operation of a function that emits LLVM, given its result type."""
+
+    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(builder, *arguments)
+
+        type_callable(emit)(lambda _: result)
+        lower_builtin(emit, types.VarArg(types.Any))(lower)
+        return emit
+
+    return define
+
+
+def _address(builder: Any, data: Any, index: Any) -> Any:
+    vector = ir.VectorType(data.type.pointee, LANES)
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments, **options)
+
+
+@_operation(lambda array, index: _Lanes(array.dtype))
+def load(builder: Any, data: Any, index: Any) -> Any:
+    """`load(array, index)`: the lanes from a flat index of a C-ordered array. Unchecked."""
+    return builder.load(_address(builder, data, index), align=1)
+
+
+@_operation(lambda array, index, lanes: lanes if lanes == _Lanes(array.dtype) else None)
+def store(builder: Any, data: Any, index: Any, lanes: Any) -> Any:
+    """`store(array, index, lanes)`: the reverse of `load`."""
+    builder.store(lanes, _address(builder, data, index), align=1)
+    return lanes
+
+
+@_operation(lambda number: _Lanes(number))
+def spread(builder: Any, number: Any) -> Any:
+    """`spread(number)`: one number in every lane."""
+    empty = ir.VectorType(number.type, LANES)(None)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+@_operation(lambda left, right: left)
+def lesser(builder: Any, left: Any, right: Any) -> Any:
+    """`lesser(left, right)`: the minimum in each lane."""
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+
+
+@_operation(lambda lanes: lanes.dtype)
+def total(builder: Any, lanes: Any) -> Any:
+    """`total(lanes)`: the sum of lanes of floats."""
+    element = lanes.type.element
+    name = f"llvm.vector.reduce.fadd.v{LANES}{element.intrinsic_name}"
+    return _call(builder, name, element, element(-0.0), lanes, fastmath=("reassoc",))
+
+
+@_operation(lambda lanes: types.int64)
+def bit_count(builder: Any, lanes: Any) -> Any:
+    """`bit_count(lanes)`: how many bits are set in lanes of 64-bit integers."""
+    counts = _call(builder, f"llvm.ctpop.v{LANES}i64", lanes.type, lanes)
+    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", lanes.type.element, counts)
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    def result(left: Any, right: Any) -> Any:
+        return left if isinstance(left, _Lanes) and left == right else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*values)
+
+    type_callable(symbol)(lambda _: result)
+    lower_builtin(symbol, _Lanes, _Lanes)(lower)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.iadd, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.and_, "and_")
+_define_operator(operator.xor, "xor")
