@@ -30,14 +30,15 @@ def read_sheets(path: PathLike, data: bytes) -> list[list[list[str]]]:
         raise InputError(path, reason)
     try:
         _check_size(path, data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        return [
-            [
-                [_as_text(cell) for cell in row]
-                for row in workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            ]
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = (
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in workbook.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
+        )
+        return [
+            [[_as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+            for sheet in sheets
         ]
     except (
         CalamineError,
