@@ -19,16 +19,14 @@ class _Encoder(NamedTuple):
 
 
 _MPEG_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
-_AMR_MODES = (4750, 5150, 5900, 6700, 7400, 7950, 10200, 12200)
 # Keyed by the codec names that `inspect` reports.
 ENCODERS = {
     "opus": _Encoder("libopus", "ogg", (8000, 12000, 16000, 24000, 48000)),
     "mp3": _Encoder("libmp3lame", "mp3", _MPEG_RATES),
     "aac": _Encoder("aac", "mp4", _MPEG_RATES),
     "wmav2": _Encoder("wmav2", "asf", _MPEG_RATES, tuple(range(24_000, 192_001, 8000))),
-    "amr_nb": _Encoder("libopencore_amrnb", "amr", (8000,), _AMR_MODES),
-    "pcm_mulaw": _Encoder("pcm_mulaw", "wav", (8000, *_MPEG_RATES)),
-    "pcm_alaw": _Encoder("pcm_alaw", "wav", (8000, *_MPEG_RATES)),
+    "pcm_mulaw": _Encoder("pcm_mulaw", "wav", _MPEG_RATES),
+    "pcm_alaw": _Encoder("pcm_alaw", "wav", _MPEG_RATES),
     "adpcm_ima_wav": _Encoder("adpcm_ima_wav", "wav", _MPEG_RATES),
     "adpcm_ms": _Encoder("adpcm_ms", "wav", _MPEG_RATES),
 }
