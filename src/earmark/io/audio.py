@@ -210,6 +210,10 @@ class AudioStream:
         return "the channels differ, and --channel selects another"
 
 
+def _stated(raw: RawFormat | str | None) -> RawFormat | None:
+    return RawFormat.parse(raw) if isinstance(raw, str) else raw
+
+
 def open_audio(
     path: PathLike, *, raw: RawFormat | str | None = None, channel: int | None = None
 ) -> AudioStream:
@@ -218,7 +222,7 @@ def open_audio(
     `raw` states the format of a file without a header, such as "s16le:16000". `channel` counts
     from 1 and has no effect on a mono file. Raises `InputError` if the file cannot be used.
     """
-    return AudioStream(path, RawFormat.parse(raw) if isinstance(raw, str) else raw, channel)
+    return AudioStream(path, _stated(raw), channel)
 
 
 def load_audio(
@@ -250,6 +254,12 @@ class AudioOptions:
 
     def load(self, path: PathLike) -> Recording:
         return load_audio(path, raw=self.raw, channel=self.channel)
+
+    def rate_of(self, path: PathLike) -> int:
+        """Return a file's sample rate, reading only its first block."""
+        log = Decoding()
+        next(decode(path, _stated(self.raw), log))
+        return log.rate
 
 
 DEFAULT_AUDIO = AudioOptions()

@@ -1,0 +1,1 @@
+"""Which microphone made this recording?"""

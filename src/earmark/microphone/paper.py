@@ -1,0 +1,91 @@
+"""The `entropy` method's features, and its choice among them.
+
+Baldini and Amerini, "An Evaluation of Entropy Measures for Microphone Identification",
+Entropy 22(11), 2020.
+"""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.acoustics import Floats
+from earmark.dsp.resampling import Samples, resample
+from earmark.errors import ParameterError
+from earmark.microphone.spectrum import Labels
+
+Selection = Literal["all", "relieff", "nca"]
+
+# Decimation factors are relative to the paper's rate, so that any rate reaches the same band.
+PAPER_RATE = 44_100
+FEATURES_KEPT = 10
+
+
+class PaperSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """The defaults are the paper's for its pneumatic hammer (Table 2), but for the tree's size.
+
+    `kernel_scale` is MATLAB's: gamma = 1 / kernel_scale² on standardised features.
+    """
+
+    decimation: int = 20
+    segment_bins: int = 110
+    selection: Selection = "all"
+    classifier: Literal["svm", "knn", "tree"] = "svm"
+    kernel_scale: float = 32.0
+    box_constraint: float = 64.0
+    neighbours: int = 1
+    metric: Literal["euclidean", "chebyshev"] = "euclidean"
+    most_splits: int | None = None
+    criterion: Literal["gini", "entropy"] = "gini"
+
+    @property
+    def table(self) -> int:
+        """The paper's table of features: 4 at decimation 20, the shorter 5 beyond it."""
+        return 4 if self.decimation <= 20 else 5
+
+
+def magnitude_spectrum(samples: Samples, rate: int, decimation: int) -> Floats:
+    """Normalise to unit RMS, decimate, and return the one-sided |FFT|."""
+    normalised = samples / (np.sqrt(np.mean(np.square(samples))) + 1e-20)
+    return np.abs(np.fft.rfft(resample(normalised, rate, PAPER_RATE / decimation).astype(float)))
+
+
+def segments(spectra: Floats, segment_bins: int) -> Floats:
+    """Cut the last axis into equal segments of about `segment_bins`."""
+    count = max(1, round(spectra.shape[-1] / segment_bins))
+    width = spectra.shape[-1] // count
+    return spectra[..., : count * width].reshape(*spectra.shape[:-1], count, width)
+
+
+def entropy_features(samples: Samples, rate: int, settings: PaperSettings) -> Floats:
+    """Return the bank of one aligned repeat, shape (segments, 41 or 39)."""
+    from earmark.entropy import feature_bank
+
+    spectrum = magnitude_spectrum(samples, rate, settings.decimation)
+    parts = segments(spectrum, settings.segment_bins)
+    return feature_bank(parts, table=settings.table, finite=True, threads=1)
+
+
+def top_ten_counts(banks: Floats, labels: Labels, selection: Selection) -> NDArray[np.intp]:
+    """Count the segments in which each feature ranks in the top ten: the paper's Figure 5.
+
+    `banks` has shape (rows, segments, features).
+    """
+    from earmark.learn import NCASelector, ReliefF
+
+    if selection not in ("relieff", "nca"):
+        raise ParameterError(f"features are ranked by relieff or nca, not {selection!r}")
+    selector = (
+        ReliefF(FEATURES_KEPT, n_neighbors=1, threads=1)
+        if selection == "relieff"
+        else NCASelector(FEATURES_KEPT, threads=1)
+    )
+    chosen = [selector.fit(segment, labels).get_support() for segment in banks.swapaxes(0, 1)]
+    counts: NDArray[np.intp] = np.sum(chosen, axis=0)
+    return counts
+
+
+def most_often_chosen(counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return the indices of the ten features with the highest counts, in the table's order."""
+    return np.sort(np.argsort(-counts, kind="stable")[:FEATURES_KEPT])

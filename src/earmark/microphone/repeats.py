@@ -1,0 +1,163 @@
+"""Finding each repeat of a known sound in a recording, and cutting it out.
+
+Repeats are found by the Pearson correlation of loudness envelopes, which survives a change of
+microphone, room, polarity or codec, and then aligned to the sample by that of the waveforms.
+"""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from earmark.dsp.acoustics import correlate
+from earmark.dsp.resampling import Samples, resample_blocks
+from earmark.dsp.spectra import frame_blocks
+from earmark.io.audio import AudioStream
+
+Item = TypeVar("Item")
+
+NEGLIGIBLE_ENERGY_SHARE = 0.01
+_ENVELOPE_RATE_HZ = 500
+# Quiet on both sides of the pattern is what lets a steady sound be placed at all.
+_QUIET_MARGIN_S = 0.1
+_FINE_REACH_S = 0.012
+# Below this the waveforms are different events (two drum hits), and their best lag is chance.
+_SAME_WAVEFORM = 0.3
+# A further repeat must match nearly as well as the best one does.
+_SHARE_OF_BEST_LIKENESS = 0.75
+_SHARE_OF_BEST_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """`samples` is as long as the sound, and zero outside `present`, where the file had ended."""
+
+    samples: Samples
+    likeness: float
+    present: tuple[int, int]
+
+
+def envelope_hop(rate: int) -> int:
+    """Return the samples to each value of an envelope."""
+    return max(2, round(rate / _ENVELOPE_RATE_HZ))
+
+
+def envelope(blocks: Iterable[Samples], rate: int) -> Samples:
+    """Return the spread of each 2 ms of a stream, which leaves out offset and rumble."""
+    hop = envelope_hop(rate)
+    spreads = [framed.std(axis=1) for framed in frame_blocks(blocks, hop, hop)]
+    return np.concatenate([np.empty(0, np.float32), *spreads])
+
+
+def spread_evenly(items: Sequence[Item], most: int | None) -> list[Item]:
+    """Return at most `most` items, evenly spaced from first to last."""
+    if most is None or len(items) <= most:
+        return list(items)
+    return [items[index] for index in np.linspace(0, len(items) - 1, most).round().astype(int)]
+
+
+def excerpts(blocks: Iterable[Samples], spans: Sequence[tuple[int, int]]) -> Iterator[Samples]:
+    """Yield the samples of each (start, stop), in order of start; zeros beyond either end."""
+    source = iter(blocks)
+    held, held_from = np.empty(0, np.float32), 0
+    for start, stop in spans:
+        while held_from + len(held) < stop and (block := next(source, None)) is not None:
+            passed = min(max(0, start - held_from), len(held))
+            held, held_from = np.concatenate([held[passed:], block]), held_from + passed
+        excerpt = np.zeros(stop - start, np.float32)
+        found = held[max(0, start - held_from) : max(0, stop - held_from)]
+        excerpt[max(0, held_from - start) :][: len(found)] = found
+        yield excerpt
+
+
+@dataclass(frozen=True)
+class KnownSound:
+    """The sound that was played: one recording of it, and its mean envelope over devices."""
+
+    rate: int
+    waveform: Samples
+    loudness: Samples
+
+    def cut(self, stream: AudioStream, *, most: int | None = None) -> Iterator[Repeat]:
+        """Yield the repeats in a recording of any length: always one, the best there is."""
+
+        def blocks() -> Iterator[Samples]:
+            return resample_blocks(stream.blocks(), stream.rate, self.rate)
+
+        found = spread_evenly(self.locate(envelope(blocks(), self.rate)), most)
+        total = round(stream.duration_s * self.rate)
+        reach, length = round(_FINE_REACH_S * self.rate), len(self.waveform)
+        spans = [(start - reach, start + length + reach) for start, _ in found]
+        for (start, likeness), wide in zip(found, excerpts(blocks(), spans), strict=True):
+            shift = self._fine_shift(wide, reach)
+            first = start - reach + shift
+            present = (max(0, -first), max(0, min(length, total - first)))
+            yield Repeat(wide[shift : shift + length], likeness, present)
+
+    def locate(self, loudness: Samples) -> list[tuple[int, float]]:
+        """Return the first sample and the likeness of each repeat in an envelope, in order."""
+        hop, length = envelope_hop(self.rate), len(self.loudness)
+        margin = round(_QUIET_MARGIN_S * self.rate / hop)
+        pattern = np.pad(self.loudness, margin, constant_values=self.loudness.min()).astype(float)
+        pattern -= pattern.mean()
+        # Beyond its ends the recording is taken to be as quiet as it ever gets.
+        overhang = margin + length // 2
+        quiet = np.percentile(loudness, 1) if len(loudness) else 0
+        padded = np.pad(loudness, (overhang, overhang + length), constant_values=quiet).astype(
+            float
+        )
+        strength = correlate(padded, pattern / np.linalg.norm(pattern))
+        sums, squares = (_moving_sum(values, len(pattern)) for values in (padded, padded**2))
+        spread = np.sqrt(np.maximum(squares - sums**2 / len(pattern), 1e-9 * squares.max() + 1e-30))
+        likeness = strength / spread
+
+        peaks = _peaks(likeness, apart=max(1, round(0.9 * length)))
+        peaks = peaks[
+            likeness[peaks] >= min(_SHARE_OF_BEST_LIKENESS * likeness.max(), likeness.max())
+        ]
+        peaks = peaks[spread[peaks] >= _SHARE_OF_BEST_LEVEL * np.percentile(spread[peaks], 90)]
+        return [((int(peak) + margin - overhang) * hop, float(likeness[peak])) for peak in peaks]
+
+    def energy_share(self, span: tuple[int, int]) -> float:
+        """Return the share of the sound's energy that lies in a span of samples."""
+        edges = np.arange(len(self._energy_before)) * envelope_hop(self.rate)
+        before, through = np.interp(span, edges, self._energy_before)
+        return float(through - before)
+
+    def most_complete(self, repeats: Sequence[Repeat]) -> list[Repeat]:
+        """Leave out repeats that the start or end of the recording cut into, if others are whole."""
+        shares = [self.energy_share(repeat.present) for repeat in repeats]
+        least = max(shares) - NEGLIGIBLE_ENERGY_SHARE
+        return [repeat for repeat, share in zip(repeats, shares, strict=True) if share >= least]
+
+    @functools.cached_property
+    def _energy_before(self) -> Samples:
+        energy = np.cumsum(np.pad(self.loudness, (1, 0)) ** 2)
+        share: Samples = energy / energy[-1]
+        return share
+
+    def _fine_shift(self, wide: Samples, reach: int) -> int:
+        fit = np.abs(correlate(wide, self.waveform))
+        scale = np.linalg.norm(wide) * np.linalg.norm(self.waveform)
+        return int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else reach
+
+
+def _moving_sum(values: np.ndarray, width: int) -> np.ndarray:
+    running = np.cumsum(np.pad(values, (1, 0)))
+    moving: np.ndarray = running[width:] - running[:-width]
+    return moving
+
+
+def _peaks(values: np.ndarray, apart: int) -> np.ndarray:
+    """Return the highest values that are at least `apart` from any higher one kept."""
+    bounded = np.pad(values, 1, constant_values=-np.inf)
+    tops = np.flatnonzero((values >= bounded[:-2]) & (values > bounded[2:]))
+    tops = tops[values[tops] >= min(values.max(), values.max() / 2)]
+    taken, kept = np.zeros(len(values), bool), []
+    for top in tops[np.argsort(-values[tops], kind="stable")].tolist():
+        if not taken[top]:
+            taken[max(0, top - apart) : top + apart] = True
+            kept.append(top)
+    return np.sort(kept)

@@ -1,0 +1,164 @@
+"""The `spectrum` method: log spectrum, weighted by the stimulus, and shrinkage LDA.
+
+A band where the stimulus barely clears the noise varies from repeat to repeat, so dividing by
+that variation weights bands by the stimulus. Distance is then measured only along directions in
+which microphones differ, as probabilistic LDA does, which is what exposes a stranger.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.acoustics import Floats
+from earmark.dsp.degradation import fast_length
+from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import decibels
+
+Labels = NDArray[np.intp]
+
+# Bands widen in proportion to f + 1 kHz: 12 Hz at the bottom, 253 of them at 44.1 kHz.
+_BAND_STEP = 0.012
+_LOWEST_HZ = 40.0
+# Above this share of the rate, resamplers and converters cut in ways of their own.
+USABLE_SHARE_OF_RATE = 0.45
+_TAPER_S = 0.001
+# No rig repeats better than this, however clean the references look.
+_REPEATABILITY_DB = 0.03
+# Gain says nothing about a device, and the level of the noise little.
+_GAIN_SPREAD_DB, _NOISE_SPREAD_DB = 100.0, 1.5
+# Spread, in dB, of the level of one FFT bin of noise.
+_NOISE_BIN_DB = 10 / np.log(10)
+# Units of one model differ by smooth curves of about this size, or more.
+_LEAST_UNIT_SPREAD_DB = 0.3
+_SMOOTH_BANDS = 12.0
+_LEAST_WEIGHT = 0.01
+
+
+@functools.cache
+def band_edges(rate: int) -> Floats:
+    """Return the edges of the bands, in hertz."""
+    low, high = np.log1p(np.array([_LOWEST_HZ, USABLE_SHARE_OF_RATE * rate]) / 1000)
+    return 1000 * np.expm1(np.arange(low, high, _BAND_STEP, dtype=float))
+
+
+def band_centres(rate: int) -> Floats:
+    """Return the middle of each band, in hertz."""
+    edges = band_edges(rate)
+    return (edges[:-1] + edges[1:]) / 2
+
+
+def band_levels(samples: Samples, rate: int) -> Floats:
+    """Return each band's density in dB, where white noise of the same power would read 0."""
+    tapered = samples - samples.mean()
+    ramp = np.linspace(0, 1, min(round(_TAPER_S * rate), len(samples) // 2) + 2)[1:-1]
+    tapered[: len(ramp)] *= ramp
+    tapered[len(tapered) - len(ramp) :] *= ramp[::-1]
+    size = fast_length(len(samples))
+    spectrum = np.fft.rfft(tapered, size)
+    running = np.cumsum(np.square(spectrum.real) + np.square(spectrum.imag), dtype=float)
+    edges = band_edges(rate) * size / rate
+    power = np.diff(np.interp(edges, np.arange(len(running)) + 0.5, running)) / np.diff(edges)
+    return np.asarray(decibels(power * len(running) / (running[-1] + 1e-30)), float)
+
+
+def device_means(features: Floats, labels: Labels) -> Floats:
+    """Return the mean row of each label, 0 upward."""
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    means: Floats = members @ features / members.sum(axis=1, keepdims=True)
+    return means
+
+
+def band_scatter(levels: Floats, labels: Labels) -> tuple[Floats, Floats, Floats]:
+    """Return the devices' mean levels, each row's departure from its mean, and each band's spread.
+
+    Gain is taken out of the departures by the steadiest bands.
+    """
+    means = device_means(levels, labels)
+    residuals = levels - means[labels]
+    freedom = max(1, len(levels) - len(means))
+    spread = np.ones(levels.shape[1])
+    for _ in range(3):
+        residuals -= np.average(residuals, axis=1, weights=spread**-2, keepdims=True)
+        variance = np.square(residuals).sum(axis=0) / freedom
+        # With few repeats a band can look steady by luck, so its neighbours have a say.
+        nearby = np.convolve(np.pad(variance, 2, "edge"), np.ones(5) / 5, "valid")
+        spread = np.sqrt((freedom * variance + 8 * nearby) / (freedom + 8) + _REPEATABILITY_DB**2)
+    return means, residuals, spread
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Scores are −ln of the squared distance to each device, in dB² of smooth difference."""
+
+    projection: Floats
+    centres: Floats
+    slack: Floats
+
+    def scores(self, levels: Floats) -> Floats:
+        """Return shape (rows, devices); higher is more alike."""
+        return -np.log(squared_distances(levels @ self.projection, self.centres) + self.slack)
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    """Return the squared Euclidean distance of every row to every other."""
+    origin = others.mean(axis=0)
+    rows, others = rows - origin, others - origin
+    squares = np.square(rows).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
+    distances: Floats = np.maximum(squares - 2 * rows @ others.T, 0)
+    return distances
+
+
+def fit_discriminant(
+    levels: Floats, labels: Labels, *, bins: Floats, setups: int = 1
+) -> Discriminant:
+    """Fit to `band_levels` of shape (rows, bands) and device labels 0 upward.
+
+    `bins` is each band's width times the seconds of sound. `setups` is the usual number of
+    sessions to a device.
+    """
+    means, residuals, spread = band_scatter(levels, labels)
+    bands = np.arange(len(spread))
+    smooth = np.exp(-np.abs(bands[:, None] - bands) / _SMOOTH_BANDS)
+    within = _within_covariance(residuals / spread, len(means), setups, smooth)
+    within *= np.outer(spread, spread)
+    if setups == 1:
+        # A band with this share of noise would vary as much as this one does.
+        noise_share = 1 - np.sqrt(1 - np.minimum(1, bins * (spread / _NOISE_BIN_DB) ** 2))
+        within += _NOISE_SPREAD_DB**2 * np.outer(noise_share, noise_share)
+    within += _GAIN_SPREAD_DB**2
+
+    offsets = means - means.mean(axis=0)
+    offsets -= np.average(offsets, axis=1, weights=spread**-2, keepdims=True)
+    usual = max(float(np.median(np.square(offsets))), _LEAST_UNIT_SPREAD_DB**2)
+    # A stranger may differ in ways that no enrolled device does, the more so the fewer they are.
+    between = (offsets.T @ offsets + 4 * usual * smooth) / (len(means) + 3)
+
+    whiten = np.linalg.inv(np.linalg.cholesky(within))
+    ratios, directions = np.linalg.eigh(whiten @ between @ whiten.T)
+    weights = np.maximum(ratios, 0) / (1 + np.maximum(ratios, 0))
+    kept = weights >= _LEAST_WEIGHT * weights.max()
+    projection = whiten.T @ directions[:, kept] * np.sqrt(weights[kept])
+    projection /= np.sqrt(np.sum(projection * (smooth @ projection)))
+    slack = _REPEATABILITY_DB**2 * np.sum(projection * (smooth @ projection))
+    return Discriminant(projection, means @ projection, np.array(slack))
+
+
+def _within_covariance(scaled: Floats, devices: int, setups: int, smooth: Floats) -> Floats:
+    rows, bands = scaled.shape
+    sample = scaled.T @ scaled / max(1, rows - devices)
+    if setups > 1:
+        # Repeats within a session are alike, so a few sessions say little about the next one.
+        shrinkage = 0.1 + 0.9 / setups
+        target = 0.7 * np.eye(bands) + 0.3 * smooth
+    else:
+        # Ledoit and Wolf, "A well-conditioned estimator for large-dimensional covariance
+        # matrices", 2004.
+        target = np.eye(bands)
+        sampling_error = np.sum(np.square(scaled).sum(axis=1) ** 2) / rows - np.sum(sample**2)
+        departure = np.sum((sample - target * np.trace(sample) / bands) ** 2) + 1e-30
+        shrinkage = float(np.clip(sampling_error / max(1, rows - devices) / departure, 0.05, 1))
+    unexplained = np.diag(np.maximum(1 - np.diag(sample), 0))
+    covariance: Floats = (1 - shrinkage) * (sample + unexplained) + shrinkage * target
+    return covariance
