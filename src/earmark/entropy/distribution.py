@@ -1,13 +1,18 @@
 """Kernels that ignore the order of the points: moments, Shannon and Rényi entropy."""
 
 import math
+import sys
 
 import numpy as np
 
 from earmark.entropy.rows import Floats
-from earmark.jit.compiler import kernel
+from earmark.jit.compiler import kernel, summing_kernel
+from earmark.jit.elementary import exp, log
 
 MEAN, DEVIATION, SKEWNESS, KURTOSIS = range(4)
+_SMALLEST_NORMAL = sys.float_info.min
+# A summing kernel may not handle a NaN as a float.
+_NAN_BITS = int(np.float64(np.nan).view(np.int64))
 
 
 def moments(rows: Floats) -> Floats:
@@ -52,36 +57,43 @@ def _moments(rows: Floats, values: Floats) -> None:
         values[KURTOSIS, row] = fourth / (second * variance)
 
 
-@kernel
+@summing_kernel
 def _renyi(rows: Floats, orders: Floats, values: Floats) -> None:
     for row in range(len(rows)):
         x = rows[row]
-        total = peak = 0.0
+        total, highest = 0.0, np.int64(0)
         for i in range(len(x)):
-            size = abs(x[i])
-            total += size
-            peak = size if size > peak else peak
+            total += abs(x[i])
+            # Magnitudes sort as their bits do, and a maximum of integers vectorises everywhere.
+            bits = np.float64(abs(x[i])).view(np.int64)
+            highest = bits if bits > highest else highest
+        peak = np.int64(highest).view(np.float64)
+        if peak < _SMALLEST_NORMAL:
+            for column in range(len(orders)):
+                values.view(np.int64)[row, column] = _NAN_BITS
+            continue
         # Shares of the peak, so that a high order cannot underflow every term.
+        unit = 1 / peak
         log_total = math.log(total / peak)
         for column in range(len(orders)):
             order = orders[column]
             terms = 0.0
+            if order == np.inf:
+                values[row, column] = log_total
+                continue
             if order == 1:
                 for i in range(len(x)):
-                    share = abs(x[i]) / peak
-                    terms += share * math.log(share) if share > 0 else 0.0
+                    share = abs(x[i]) * unit
+                    terms += share * log(share)
                 values[row, column] = log_total - terms * peak / total
-            elif order == np.inf:
-                values[row, column] = log_total
+                continue
+            if order == 2 or order == 3 or order == 4:
+                for i in range(len(x)):
+                    share = abs(x[i]) * unit
+                    square = share * share
+                    terms += square * (square if order == 4 else share if order == 3 else 1.0)
             else:
                 for i in range(len(x)):
-                    share = abs(x[i]) / peak
-                    if order == 2:
-                        terms += share * share
-                    elif order == 3:
-                        terms += share * share * share
-                    elif order == 4:
-                        terms += (share * share) * (share * share)
-                    elif share > 0:
-                        terms += share**order
-                values[row, column] = (order * log_total - math.log(terms)) / (order - 1)
+                    share = abs(x[i]) * unit
+                    terms += exp(order * log(share)) * (share > 0)
+            values[row, column] = (order * log_total - math.log(terms)) / (order - 1)

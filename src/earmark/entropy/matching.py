@@ -30,43 +30,30 @@ def match_entropies(rows: Floats, tolerances: Floats, lowest: int, m: int, delay
     `tolerances` is (rows, tolerances), absolute. Sample entropy is +inf with no match at the
     longer length, and NaN with none at the shorter.
     """
-    length, radii = rows.shape[1], tolerances.shape[1]
-    values = np.empty((len(rows), 2, m - lowest + 1, radii))
-    _match(
-        rows,
-        rows.argsort(),
-        tolerances,
-        delay,
-        np.empty(length, np.uint32),
-        np.empty((length, m + 1), np.uint32),
-        np.empty((m + 1, length + _BLOCK), np.uint32),
-        np.empty((radii, length + 1, 2), np.uint32),
-        np.empty((m + 1, length + 1 + LANES), np.uint16),
-        np.empty((m + 1, min(length, _BLOCK) + 1, LANES), np.int64),
-        np.empty((radii, m - lowest + 2, length), np.uint32),
-        values,
-    )
+    values = np.empty((len(rows), 2, m - lowest + 1, tolerances.shape[1]))
+    _match(rows, rows.argsort(), tolerances, m + 1, delay, values)
     return values
 
 
 @kernel
 def _match(
-    rows: Floats,
-    orders: Integers,
-    tolerances: Floats,
-    delay: int,
-    ranks: Ranks,
-    templates: Ranks,
-    members: Ranks,
-    windows: Ranks,
-    below: NDArray[np.uint16],
-    prefixes: Integers,
-    counts: Ranks,
-    values: Floats,
+    rows: Floats, orders: Integers, tolerances: Floats, longest: int, delay: int, values: Floats
 ) -> None:
+    length, radii = rows.shape[1], tolerances.shape[1]
+    ordered = np.empty(length + 1)
+    ranks = np.empty(length, np.uint32)
+    templates = np.empty((length, longest), np.uint32)
+    members = np.empty((longest, length + _BLOCK), np.uint32)
+    windows = np.empty((radii, length + 1, 2), np.uint32)
+    counts = np.empty((radii, values.shape[2] + 1, length), np.uint32)
+    below = np.empty((longest, length + 1 + LANES), np.uint16)
+    prefixes = np.empty((longest, _BLOCK + 1, LANES), np.int64)
     for row in range(len(rows)):
         _rank_templates(orders[row], delay, ranks, templates, members)
-        _find_windows(rows[row], orders[row], tolerances[row], windows)
+        for rank in range(rows.shape[1]):
+            ordered[rank] = rows[row, np.uint64(orders[row, rank])]
+        ordered[-1] = np.inf
+        _find_windows(ordered, tolerances[row], windows)
         flat = counts.reshape(counts.size)
         for i in range(len(flat)):
             flat[i] = 0
@@ -103,22 +90,25 @@ def _rank_templates(
 
 
 @subroutine
-def _find_windows(x: Floats, order: Integers, tolerances: Floats, windows: Ranks) -> None:
-    """For each rank, find the first rank within the tolerance and the first beyond it."""
-    length = len(x)
+def _find_windows(ordered: Floats, tolerances: Floats, windows: Ranks) -> None:
+    """For each rank, find the first rank within the tolerance and the first beyond it.
+
+    `ordered` ends with infinity. Each step either widens the window or moves on a point, without
+    a branch, and the tolerances take their steps in turn so that none waits for its last result.
+    """
+    length = len(ordered) - 1
     for t in range(len(tolerances)):
-        window = windows[t]
-        low = high = 0
-        # A merge without branches: each step either widens the window or moves on a point.
-        while high < length:
-            near = x[np.uint64(order[high])] - x[np.uint64(order[low])] <= tolerances[t]
-            window[np.uint64(high), 0] = low
-            window[np.uint64(low), 1] = high
-            high += near
-            low += not near
-        for rank in range(low, length):
-            window[rank, 1] = length
-        window[length, 0] = window[length, 1] = 0
+        windows[t, length, 1] = 0
+    for step in range(2 * length):
+        for t in range(len(tolerances)):
+            high = windows[t, np.uint64(length), 1]
+            low = np.uint64(step - high)
+            windows[t, high, 0] = low
+            windows[t, low, 1] = high
+            near = ordered[high] - ordered[low] <= tolerances[t]
+            windows[t, np.uint64(length), 1] = high + near
+    for t in range(len(tolerances)):
+        windows[t, length, 0] = windows[t, length, 1] = 0
 
 
 @subroutine
@@ -136,7 +126,7 @@ def _index_block(
             reach = length
             if slot < size:
                 member = members[k, start + slot]
-                reach = np.int64(templates[member, k])
+                reach = int(templates[member, k])
                 bits = bits ^ load(_SINGLE_BITS, (member - start) * LANES)
                 store(table, (slot + 1) * LANES, bits)
             # Each store overshoots, and the next member's stores put that right.
@@ -164,7 +154,7 @@ def _count_block(
             matches = spread(np.int64(-1))
             for k in range(longest):
                 rank = templates[template, k]
-                table = k * prefixes.shape[1]
+                table = k * (_BLOCK + 1)
                 low = load(prefixes, (table + below[k, window[rank, 0]]) * LANES)
                 high = load(prefixes, (table + below[k, window[rank, 1]]) * LANES)
                 matches = matches & (low ^ high)

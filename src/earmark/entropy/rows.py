@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earmark.errors import ParameterError
+from earmark.jit.compiler import kernel
 from earmark.jit.threads import map_threads
 
 Floats = NDArray[np.float64]
@@ -14,6 +16,7 @@ Integers = NDArray[np.int64]
 
 # Points per task: enough to hide Python's share, few enough for scratch to stay in the cache.
 _CHUNK_POINTS = 16_384
+_FLOAT64 = np.dtype(np.float64)
 
 
 class UndefinedEntropyWarning(RuntimeWarning):
@@ -22,29 +25,41 @@ class UndefinedEntropyWarning(RuntimeWarning):
 
 def as_series(x: ArrayLike, needed: int, measure: str) -> Floats:
     """Return `x` in the one layout that the kernels are compiled for."""
-    if isinstance(x, np.ma.MaskedArray):
-        x = x.astype(np.float64).filled(np.nan)
-    try:
-        series = np.asarray(x)
-        if series.dtype.kind not in "biufO":
-            raise TypeError(f"its values are {series.dtype}")
-        series = np.asarray(series, np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise ParameterError(f"{measure} needs an array of real numbers: {error}") from error
+    ready = type(x) is np.ndarray and x.dtype is _FLOAT64 and x.flags.carray
+    series = cast(Floats, x) if ready else _converted(x, measure)
     length = series.shape[-1] if series.ndim else 0
     if length < needed:
         raise ParameterError(f"{measure} needs at least {needed} points; the series has {length}")
-    finite = np.isfinite(series)
-    if np.count_nonzero(finite) < finite.size:
-        position = np.argwhere(~finite)[0].tolist()
+    if not _all_finite(series.ravel()):
+        position = np.argwhere(~np.isfinite(series))[0].tolist()
         raise ParameterError(
             f"{measure} needs finite values; position {position} holds {series[*position]}"
         )
-    return series if series.flags.carray else series.copy()
+    return series
+
+
+def _converted(x: ArrayLike, measure: str) -> Floats:
+    try:
+        values = np.asanyarray(x)
+        if values.dtype.kind not in "biufO":
+            raise TypeError(f"its values are {values.dtype}")
+        return np.asarray(np.ma.filled(values.astype(np.float64, order="C"), np.nan))
+    except (TypeError, ValueError) as error:
+        raise ParameterError(f"{measure} needs an array of real numbers: {error}") from error
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    finite = True
+    for i in range(len(values)):
+        finite &= abs(values[i]) < np.inf
+    return finite
 
 
 def over_rows(measure: Callable[[Floats], Floats], series: Floats, threads: int | None) -> Floats:
     """Apply `measure`, which maps (rows, length) to (rows, ...), over the last axis."""
+    if series.ndim == 1:
+        return cast(Floats, measure(series[None])[0])
     rows = series.reshape(-1, series.shape[-1])
     step = max(1, _CHUNK_POINTS // rows.shape[1])
     if len(rows) <= step:
@@ -55,8 +70,8 @@ def over_rows(measure: Callable[[Floats], Floats], series: Floats, threads: int 
     return values.reshape(series.shape[:-1] + values.shape[1:])
 
 
-def warn_undefined(affected: NDArray[np.bool_], reason: str) -> None:
+def warn_undefined(affected: NDArray[np.bool_] | np.bool_, reason: str) -> None:
     """Warn the caller of a public function, if any series is `affected`."""
-    if count := np.count_nonzero(affected):
+    if count := np.count_nonzero(affected) if affected.ndim else bool(affected):
         share = f" ({count} of {affected.size} series)" if affected.size > 1 else ""
         warnings.warn(reason + share, UndefinedEntropyWarning, stacklevel=3)

@@ -14,6 +14,7 @@ import numpy as np
 from earmark.entropy.distribution import MEAN
 from earmark.entropy.rows import Floats, Integers
 from earmark.jit.compiler import kernel, subroutine
+from earmark.jit.elementary import exp
 from earmark.jit.lanes import LANES, lesser, load, spread, total
 
 # Sums are for 1, 2, 3 and 4 times the tolerance: powers 12, 6, 4 and 3 of one membership.
@@ -21,6 +22,8 @@ MULTIPLES = (1, 2, 3, 4)
 _ROOT = 12
 # A product of two exponentials of this size still fits a float64.
 _LARGEST_EXPONENT = 350.0
+# Measured: with fewer templates than this, visiting every pair is quicker.
+_WORTH_SWEEPING = 4000
 
 
 def project(
@@ -29,7 +32,6 @@ def project(
     tolerances: Floats,
     size: int,
     count: int,
-    *,
     delay: int = 1,
     centred: bool = True,
     power: float = 1.0,
@@ -48,6 +50,35 @@ def membership_sums(projections: Floats, count: int, power: float = 1.0) -> Floa
     orders = projections[:, 0, :count].argsort()
     _sum_pairs(projections, orders, power, np.empty((count, faces)), np.empty((faces, LANES)), sums)
     return sums
+
+
+def total_membership(projections: Floats, centred: bool, power: float) -> Floats:
+    """Return each row's sum over all pairs of templates, at the tolerance itself."""
+    _, faces, count = projections.shape
+    if centred and faces == 3 and power == 1 and count > _WORTH_SWEEPING:
+        return np.array([_sweep_hexagon(row[1], row[2]) for row in projections])
+    return membership_sums(projections, count, power)[0, :, 0]
+
+
+def _sweep_hexagon(second: Floats, third: Floats) -> float:
+    """Sum over centred templates of three points, in N log N.
+
+    The first face is the sum of the other two, and which face is largest depends only on how two
+    templates are ordered on each. That makes three sums over pairs that two orders agree on.
+    """
+    first = second + third
+    by_second, by_third = second.argsort(), third.argsort()
+    # Ties follow the second face, or a pair could fall in all three sums.
+    by_first = by_second[first[by_second].argsort(kind="stable")]
+    sweeps = (
+        (first, by_second, by_third),
+        (second, by_first, by_third[::-1].copy()),
+        (third, by_first, by_second[::-1].copy()),
+    )
+    return sum(
+        _sum_agreeing(face * _ROOT, order, other, np.empty_like(order), np.empty((len(face), 2)))
+        for face, order, other in sweeps
+    )
 
 
 @functools.lru_cache
@@ -96,9 +127,12 @@ def _sum_pairs(
             for i in range(count):
                 exponent = projection[face, np.uint64(orders[row, i])]
                 factorable &= abs(exponent) < _LARGEST_EXPONENT
-                rising[i, face] = math.exp(exponent)
+                rising[i, face] = exponent
+        flat = rising.reshape(rising.size)
+        for i in range(len(flat)):
+            flat[i] = exp(flat[i])
         if not factorable:
-            _add_directly(projection, np.int64(0), count, power, sums[0, row])
+            _add_directly(projection, 0, count, power, sums[0, row])
         elif faces == 1:
             _add_along_line(rising, sums[0, row])
         else:
@@ -171,3 +205,32 @@ def _add_tiles(rising: Floats, tile: Floats, sums: Floats) -> None:
         sums[1] += total(two)
         sums[2] += total(three)
         sums[3] += total(four)
+
+
+@kernel
+def _sum_agreeing(
+    face: Floats, order: Integers, other: Integers, ranks: Integers, tree: Floats
+) -> float:
+    """Sum exp(face[i] - face[j]) over pairs with i before j in both orders.
+
+    A node of the Fenwick tree holds its highest face and its sum relative to that, so no
+    exponent is ever positive.
+    """
+    for rank in range(len(other)):
+        ranks[other[rank]] = rank
+        tree[rank, 0], tree[rank, 1] = -np.inf, 0.0
+    pairs = 0.0
+    for j in order:
+        node = ranks[j] - 1
+        while node >= 0:
+            pairs += tree[node, 1] * math.exp(tree[node, 0] - face[j])
+            node = (node & (node + 1)) - 1
+        node = ranks[j]
+        while node < len(tree):
+            rise = face[j] - tree[node, 0]
+            if rise > 0:
+                tree[node, 0], tree[node, 1] = face[j], tree[node, 1] * math.exp(-rise) + 1
+            else:
+                tree[node, 1] += math.exp(rise)
+            node |= node + 1
+    return pairs

@@ -1,7 +1,7 @@
 """Compile kernels on first use, say so, and keep the machine code on disk.
 
-Numba checks a cached kernel against its own file only, so a kernel calls no kernel of another
-file. After editing `lanes.py`, delete the `__pycache__` folders.
+Numba checks a cached kernel against its own file only, so a kernel calls nothing in another file
+but this package. After editing this package, delete the `__pycache__` folders.
 """
 
 import contextlib
@@ -17,9 +17,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
     """Compile a function that Python calls. It runs without the GIL."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
     # Numba tries the package's folder, then the user's cache folder. With neither writable,
     # each process compiles for itself.
     with contextlib.suppress(RuntimeError):
@@ -27,9 +27,15 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
+def summing_kernel(function: _Function) -> _Function:
+    """As `kernel`, but free to reorder sums so that they vectorise. It must never meet a NaN."""
+    return kernel(function, {"reassoc", "contract", "nnan", "nsz"})
+
+
 def subroutine(function: _Function) -> _Function:
     """Compile a function that only kernels call, and that is cached as a part of them."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    compiler = numba.njit(no_cpython_wrapper=True, fastmath={"contract"}, **_OPTIONS)
+    return cast(_Function, compiler(function))
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """Eight numbers handled as one value inside a kernel.
 
 These are LLVM's generic vectors, which it maps to whatever the CPU has: AVX, SSE, NEON or plain
-registers. Lanes of floats have `+ - *`, lanes of integers `& ^`.
+registers. Lanes have `+ - *`, and lanes of integers also `& ^`.
 """
 
 import operator
@@ -86,7 +86,9 @@ def spread(builder: Any, number: Any) -> Any:
 @_operation(lambda left, right: left)
 def lesser(builder: Any, left: Any, right: Any) -> Any:
     """`lesser(left, right)`: the minimum in each lane."""
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+    whole = isinstance(left.type.element, ir.IntType)
+    compare = builder.icmp_signed if whole else builder.fcmp_ordered
+    return builder.select(compare("<", left, right), left, right)
 
 
 @_operation(lambda lanes: lanes.dtype)
@@ -109,15 +111,16 @@ def _define_operator(symbol: Any, instruction: str) -> None:
         return left if isinstance(left, _Lanes) and left == right else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(*values)
+        floating = isinstance(signature.return_type.dtype, types.Float)
+        return getattr(builder, f"f{instruction}" if floating else instruction)(*values)
 
     type_callable(symbol)(lambda _: result)
     lower_builtin(symbol, _Lanes, _Lanes)(lower)
 
 
-_define_operator(operator.add, "fadd")
-_define_operator(operator.iadd, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
+_define_operator(operator.add, "add")
+_define_operator(operator.iadd, "add")
+_define_operator(operator.sub, "sub")
+_define_operator(operator.mul, "mul")
 _define_operator(operator.and_, "and_")
 _define_operator(operator.xor, "xor")

@@ -1,0 +1,171 @@
+"""Neighbourhood component feature selection (Yang, Wang and Zuo, 2012), as in MATLAB's fscnca."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state
+
+from earmark.errors import ParameterError
+from earmark.jit.compiler import summing_kernel
+from earmark.jit.elementary import exp
+from earmark.jit.threads import map_threads
+from earmark.learn.manhattan import STRIPE, Floats, Integers, Tiles, weighted_gaps
+from earmark.learn.selector import WeighingSelector, require_count
+
+# Above this many samples, a few passes of minibatches cost less than L-BFGS needs to converge.
+_MOST_FOR_LBFGS = 3000
+_PASSES = 5
+_STRIPES_PER_BATCH = 4
+# Adam's published decay rates; the first step is a tenth of a starting weight.
+_MOMENTUM, _MEMORY, _FIRST_STEP = 0.9, 0.999, 0.1
+# A pair that pulls less than this is left out of the gradient: exp(-25) of the nearest pair.
+_NEGLIGIBLE = 1e-11
+
+
+class NCASelector(WeighingSelector):
+    """Keep the features that a soft nearest-neighbour classifier gives most weight.
+
+    The distance is the sum of w ** 2 * |difference|. From w = 1, the weights minimise the
+    leave-one-out error plus `regularization` times the sum of w ** 2.
+
+    Args:
+        n_features_to_select: how many features `transform` keeps.
+        regularization: by default 1 / samples.
+        length_scale: a neighbour is chosen in proportion to exp(-distance / length_scale).
+        standardize: give each feature unit variance first.
+        solver: "lbfgs", "sgd" (five passes of minibatches, each against all samples), or "auto"
+            for L-BFGS up to 3,000 samples.
+        max_iter: the most iterations of L-BFGS.
+        tol: L-BFGS stops when an iteration lowers the loss by less than this.
+        random_state: orders the minibatches.
+        threads: by default, every core. The result does not depend on it.
+
+    Attributes:
+        feature_importances_: |w|, shape (features,).
+        loss_: the final loss; for "sgd", its mean over the last pass.
+        n_iter_: iterations, or minibatches.
+
+    >>> x, y = [[0, 5], [1, 0], [8, 4], [9, 1]], [0, 0, 1, 1]
+    >>> NCASelector(1, regularization=0.01).fit(x, y).get_support()
+    array([ True, False])
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: int = 10,
+        *,
+        regularization: float | None = None,
+        length_scale: float = 1.0,
+        standardize: bool = True,
+        solver: str = "auto",
+        max_iter: int = 100,
+        tol: float = 1e-5,
+        random_state: int | None = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.regularization = regularization
+        self.length_scale = length_scale
+        self.standardize = standardize
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.threads = threads
+
+    def _weigh(self, samples: Floats, labels: Integers) -> Floats:
+        require_count("max_iter", self.max_iter)
+        if self.solver not in ("auto", "lbfgs", "sgd"):
+            raise ParameterError(f"solver must be auto, lbfgs or sgd, not {self.solver!r}")
+        penalty = 1 / len(labels) if self.regularization is None else self.regularization
+        if not (penalty >= 0 and self.length_scale > 0):
+            raise ParameterError("length_scale must be positive, and regularization not negative")
+        scaler = StandardScaler(with_std=self.standardize).set_output(transform="default")
+        rows = scaler.fit_transform(samples) / self.length_scale
+        # A constant feature feels only the penalty, which may be too weak to take it to zero.
+        weights = (np.ptp(samples, axis=0) > 0).astype(np.float64)
+        if self.solver == "sgd" or (self.solver == "auto" and len(labels) > _MOST_FOR_LBFGS):
+            return self._descend(weights, rows, labels, penalty)
+        found = minimize(
+            loss_and_gradient,
+            weights,
+            args=(rows, labels, penalty, range(0, len(labels), STRIPE), self.threads),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": self.max_iter, "ftol": self.tol, "gtol": 1e-8},
+        )
+        self.loss_, self.n_iter_ = float(found.fun), max(1, int(found.nit))
+        return np.abs(np.asarray(found.x))
+
+    def _descend(self, weights: Floats, rows: Floats, labels: Integers, penalty: float) -> Floats:
+        """Adam (Kingma and Ba, 2015), with steps that shrink to nothing."""
+        random = check_random_state(self.random_state)
+        shuffled = random.permutation(len(labels))
+        rows, labels = rows[shuffled], labels[shuffled]
+        stripes = np.arange(0, len(labels), STRIPE)
+        per_pass = -(-len(stripes) // _STRIPES_PER_BATCH)
+        batches = [
+            batch.tolist()
+            for _ in range(_PASSES)
+            for batch in np.array_split(random.permutation(stripes), per_pass)
+        ]
+        direction, size, losses = np.zeros_like(weights), np.zeros_like(weights), []
+        for step, batch in enumerate(batches, start=1):
+            loss, gradient = loss_and_gradient(weights, rows, labels, penalty, batch, self.threads)
+            losses.append(loss)
+            direction += (1 - _MOMENTUM) * (gradient - direction)
+            size += (1 - _MEMORY) * (gradient**2 - size)
+            rate = _FIRST_STEP * (1 - (step - 1) / len(batches)) / (1 - _MOMENTUM**step)
+            weights = weights - rate * direction / (np.sqrt(size / (1 - _MEMORY**step)) + 1e-12)
+        self.loss_, self.n_iter_ = float(np.mean(losses[-per_pass:])), len(batches)
+        return np.abs(weights)
+
+
+def loss_and_gradient(
+    weights: Floats,
+    rows: Floats,
+    labels: Integers,
+    penalty: float,
+    stripes: Sequence[int],
+    threads: int | None,
+) -> tuple[float, Floats]:
+    """Return the loss and its gradient over the stripes of samples that start at `stripes`."""
+    tiles = Tiles(rows * weights**2)
+
+    def examine(start: int) -> tuple[int, float, Floats]:
+        pulls = tiles.distances(start)
+        partners = np.empty(pulls.shape, np.int64)
+        correct = _find_pulls(pulls, start, labels, partners)
+        return len(pulls), correct, weighted_gaps(rows, start, partners, pulls)
+
+    counts, correct, gaps = zip(*map_threads(examine, stripes, threads), strict=True)
+    loss = 1 - sum(correct) / sum(counts) + penalty * float(weights @ weights)
+    return loss, 2 * weights * (np.sum(gaps, axis=0) / sum(counts) + penalty)
+
+
+@summing_kernel
+def _find_pulls(distances: Floats, start: int, labels: Integers, partners: Integers) -> float:
+    """Replace each row's distances by its partners' pulls; return the expected number correct."""
+    correct = 0.0
+    for row in range(len(distances)):
+        values, label = distances[row], labels[start + row]
+        values[start + row] = nearest = 1e300
+        for j in range(len(labels)):
+            nearest = values[j] if values[j] < nearest else nearest
+        everyone = alike = 0.0
+        for j in range(len(labels)):
+            values[j] = chance = exp(nearest - values[j])
+            everyone += chance
+            alike += chance if labels[j] == label else 0.0
+        share = alike / everyone
+        correct += share
+        kept = np.uint64(0)
+        for j in range(len(labels)):
+            pull = values[j] * ((labels[j] == label) - share) / everyone
+            values[kept], partners[row, kept] = pull, j
+            kept += np.uint64(abs(pull) > _NEGLIGIBLE)
+        # The sample itself is never kept, so there is room for the end mark.
+        partners[row, kept] = -1
+    return correct

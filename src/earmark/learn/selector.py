@@ -1,0 +1,49 @@
+"""What the feature selectors share: checks on the data, and keeping the best features."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from earmark.errors import ParameterError
+from earmark.learn.manhattan import Floats, Integers
+
+
+class WeighingSelector(SelectorMixin, BaseEstimator):
+    """A selector that weighs every feature against class labels and keeps the heaviest."""
+
+    n_features_to_select: int
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Set `feature_importances_` from samples (N, features) and their classes (N,)."""
+        require_count("n_features_to_select", self.n_features_to_select)
+        samples, classes = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_classification_targets(classes)
+        self.classes_, labels = np.unique(classes, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ParameterError("features cannot be weighed with one class")
+        self.feature_importances_ = self._weigh(samples, labels.astype(np.int64))
+        return self
+
+    def _weigh(self, samples: Floats, labels: Integers) -> Floats:
+        raise NotImplementedError
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        best_first = np.argsort(-self.feature_importances_, kind="stable")
+        return best_first.argsort() < self.n_features_to_select
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def require_count(name: str, value: int) -> None:
+    """Refuse anything but a positive whole number."""
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise ParameterError(f"{name} must be a whole number of at least 1, not {value!r}")

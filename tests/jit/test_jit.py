@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+
+from earmark import ParameterError
+from earmark.jit import elementary
+from earmark.jit.threads import map_threads, thread_count
+
+SHANNON = "from earmark.entropy import shannon_entropy; print(round(shannon_entropy([1] * 99), 6))"
+
+
+def run_with(**environment):
+    finished = subprocess.run(
+        [sys.executable, "-c", SHANNON],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert finished.stdout == "4.59512\n"
+    return finished.stderr
+
+
+def test_compilation_is_announced_once_and_kept_on_a_cpu_without_extensions(tmp_path):
+    plain = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_CPU_NAME": "generic"}
+    assert run_with(**plain).count("compiling") == 1
+    assert run_with(**plain) == ""
+
+
+def test_kernels_run_with_nowhere_to_cache(tmp_path):
+    (tmp_path / "file").touch()
+    assert "compiling" in run_with(
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
+        NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
+    )
+
+
+def test_exp_and_log_are_accurate():
+    both = numba.njit(lambda x, y: (elementary.exp(x), elementary.log(y)))
+    x = np.r_[np.linspace(-700, 700, 5001), np.linspace(-1, 1, 5000)]
+    found = np.array([both(value, np.exp(value)) for value in x])
+    np.testing.assert_allclose(found[:, 0], np.exp(x), rtol=1e-15)
+    np.testing.assert_allclose(found[:, 1], np.log(np.exp(x)), rtol=1e-15)
+
+
+def test_threads_follow_the_environment(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert (thread_count(None), thread_count(2)) == (3, 2)
+    assert map_threads(abs, range(-5, 0), None) == [5, 4, 3, 2, 1]
+    with pytest.raises(ParameterError):
+        thread_count(0)
