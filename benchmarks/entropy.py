@@ -16,11 +16,11 @@ import numpy as np
 
 from benchmarks.timing import best_time, command_cost, print_table
 from earmark import entropy
+from earmark.entropy import MEASURES
 
 Calls = dict[str, Callable[[], object]]
 
 BANK_LENGTHS = (110, 220, 2205)
-MEASURES = ("shannon", "renyi", "permutation", "dispersion", "approximate", "sample", "fuzzy")
 # EntropyHub's template measures loop in Python: it is last at 2,205 and takes minutes beyond.
 LONGEST_FOR_ENTROPYHUB = 2205
 

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from earmark.entropy.names import feature_names
     from earmark.entropy.rows import UndefinedEntropyWarning
 
+MEASURES = ("shannon", "renyi", "permutation", "dispersion", "approximate", "sample", "fuzzy")
+
 __all__ = [
+    "MEASURES",
     "UndefinedEntropyWarning",
     "approximate_entropy",
     "dispersion_entropy",
@@ -34,7 +37,7 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "bank": ["feature_bank"],
-        "measures": [name for name in __all__ if name.endswith("_entropy")],
+        "measures": [f"{name}_entropy" for name in MEASURES],
         "names": ["feature_names"],
         "rows": ["UndefinedEntropyWarning"],
     },

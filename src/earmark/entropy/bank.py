@@ -54,8 +54,8 @@ def feature_bank(
         return np.where(defined, features, _stand_ins(series.shape[-1], table))
     warn_undefined(
         ~defined.all(axis=-1),
-        "some features are undefined, because no templates match or the series is constant; "
-        "finite=True replaces them",
+        "some features are undefined, because no templates match or the series is constant "
+        "(finite=True replaces them)",
     )
     return features
 

@@ -19,6 +19,10 @@ _CHUNK_POINTS = 16_384
 _FLOAT64 = np.dtype(np.float64)
 
 
+class ShortSeriesError(ParameterError):
+    """A series has too few points for a measure."""
+
+
 class UndefinedEntropyWarning(RuntimeWarning):
     """A measure has no finite value for some series. The message says why."""
 
@@ -29,7 +33,7 @@ def as_series(x: ArrayLike, needed: int, measure: str) -> Floats:
     series = cast(Floats, x) if ready else _converted(x, measure)
     length = series.shape[-1] if series.ndim else 0
     if length < needed:
-        raise ParameterError(f"{measure} needs at least {needed} points; the series has {length}")
+        raise ShortSeriesError(f"{measure} needs at least {needed} points; the series has {length}")
     if not _all_finite(series.ravel()):
         position = np.argwhere(~np.isfinite(series))[0].tolist()
         raise ParameterError(
