@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -113,9 +113,14 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit BLAS: no oversubscription, and the same digits however a batch is run."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limit
+
+
 def _apply(function: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
-    # One BLAS thread avoids oversubscription and gives the same digits however a batch is run.
-    with _thread_pools().limit(limits=1):
+    with one_blas_thread():
         return [function(item) for item in chunk]
 
 

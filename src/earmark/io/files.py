@@ -143,3 +143,17 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise InputError(path, f"cannot be written: {cause(error)}") from error
+
+
+@contextmanager
+def exclusive(path: PathLike) -> Iterator[None]:
+    """Wait for, and hold, the right to change `path`, so that no one's change is lost."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    try:
+        held = FileLock(target.with_name(f".{target.name}.lock")).acquire()
+    except OSError as error:
+        raise InputError(path, f"cannot be written: {cause(error)}") from error
+    with held:
+        yield

@@ -1,6 +1,7 @@
 """Reference recordings, from a folder `DEVICE/[SESSION/]FILE` or from a table."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,14 @@ class Reference:
     device: str
     model: str = ""
     session: str = ""
+
+
+Source = PathLike | Sequence[Reference]
+
+
+def listed(source: Source) -> Sequence[Reference]:
+    """Return the references of a folder or a table, or a list of them as it is."""
+    return read_source(source) if isinstance(source, str | os.PathLike) else source
 
 
 def read_source(

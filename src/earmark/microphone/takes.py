@@ -17,12 +17,12 @@ from earmark.dsp.spectra import frame_blocks
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions, AudioStream
+from earmark.microphone.conditions import Coding
 from earmark.microphone.discovery import are_repeats, learn_sound, sound_events
 from earmark.microphone.repeats import KnownSound, excerpts, spread_evenly
 from earmark.microphone.source import Reference
 from earmark.parallel import Workers, answer_or_refuse
 
-SPEECH_RATE = 16_000
 HIGHEST_RATE = 48_000
 SPEECH_TAKE_S = 6.0
 # Shorter files, such as single words, are joined to others of their session.
@@ -31,22 +31,6 @@ _LEAST_SPEECH_TAKE_S = 4.0
 LEAST_LIKENESS = 0.5
 LEAST_ENERGY_SHARE = 0.5
 _EVENTS_PER_DEVICE = 3
-
-
-class Coding(msgspec.Struct, frozen=True):
-    """The lossy codec that a recording has been through."""
-
-    codec: str
-    bit_rate: int
-    speech_coded: bool = False
-
-    @classmethod
-    def of(cls, stream: AudioStream) -> Self | None:
-        """Return the coding of a stream that has been read, or None if it is lossless."""
-        if stream.bit_rate is None:
-            return None
-        per_channel = stream.bit_rate // len(stream.distinct_channels)
-        return cls(stream.codec, per_channel, stream.speech_coded)
 
 
 class Origin(msgspec.Struct, frozen=True):

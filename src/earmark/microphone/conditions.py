@@ -1,0 +1,152 @@
+"""What a questioned file has been through, so that the references can be put through the same."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.acoustics import Floats, coloured_noise, correlate
+from earmark.dsp.degradation import ENCODERS, band_limit, transcode
+from earmark.dsp.resampling import Samples
+from earmark.io.audio import AudioStream
+from earmark.microphone.repeats import NEGLIGIBLE_ENERGY_SHARE, KnownSound
+
+Span = tuple[int, int]
+
+# Conditions are rounded to these, so that a batch needs few refits.
+_BIT_RATES = (6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192)
+_BAND_TOPS_HZ = (1600, 3400, 4800, 6800, 9500, 13_000, 17_000)
+_SPAN_STEPS = 10
+TELEPHONE_BAND = (400, 3400)
+# Variable-rate encoders spend a little less on speech than they are asked to.
+_ASKED_OVER_SPENT = 1.08
+# Above this a codec that cannot be reproduced is taken as harmless.
+_TRANSPARENT_BIT_RATE = 96_000
+# Each reference gets slightly different noise, so the fit covers the rounding of its level.
+_NOISE_JITTER_DB = 2.0
+_CODEC_DELAY = 4096
+# Onsets differ by this much between microphones without anything being cut off.
+_ONSET_LEEWAY_S = 0.02
+
+
+class Coding(msgspec.Struct, frozen=True):
+    """A lossy codec, with its bit rate rounded to a usual setting."""
+
+    codec: str
+    bit_rate: int
+    speech_coded: bool = False
+
+    @classmethod
+    def of(cls, stream: AudioStream) -> Self | None:
+        """Return the coding of a stream that has been read, or None if it is lossless."""
+        if stream.bit_rate is None:
+            return None
+        asked = _ASKED_OVER_SPENT * max(1, stream.bit_rate) / len(stream.distinct_channels) / 1000
+        usual = min(_BIT_RATES, key=lambda kilobits: abs(math.log(kilobits / asked)))
+        return cls(stream.codec, 1000 * usual, stream.speech_coded)
+
+    @property
+    def reproducible(self) -> bool:
+        return self.codec in ENCODERS
+
+    @property
+    def transparent(self) -> bool:
+        return self.bit_rate >= _TRANSPARENT_BIT_RATE
+
+    def is_like(self, other: "Coding | None") -> bool:
+        """Return whether `other` is the same codec at about this bit rate."""
+        same_codec = other is not None and other.codec == self.codec
+        return other is not None and same_codec and 0.6 < other.bit_rate / self.bit_rate < 1.6
+
+    def __str__(self) -> str:
+        return f"{self.codec} at about {self.bit_rate // 1000} kb/s"
+
+
+class Noise(msgspec.Struct, frozen=True):
+    """Noise whose density at 1 kHz is `level_db` from the recording's power spread evenly."""
+
+    level_db: int
+    tilt_db: int
+
+    def __str__(self) -> str:
+        colour = {0: "white", -3: "pink", -6: "brown"}[self.tilt_db]
+        return f"{colour} noise at {self.level_db} dB"
+
+
+class Condition(msgspec.Struct, frozen=True):
+    """The part of a known sound and the band that are compared, and what is done to the audio."""
+
+    span: Span | None = None
+    band: Span | None = None
+    noise: Noise | None = None
+    coding: Coding | None = None
+
+    def apply(self, samples: Samples, rate: int, rng: np.random.Generator) -> Samples:
+        """Return a take as it would be under this condition."""
+        if self.span:
+            samples = samples[slice(*self.span)]
+        if self.noise:
+            level_db = self.noise.level_db + rng.uniform(-_NOISE_JITTER_DB, _NOISE_JITTER_DB)
+            noise = coloured_noise(len(samples), rate, self.noise.tilt_db, rng)
+            samples = samples + noise * (float(samples.std()) * 10 ** (level_db / 20))
+        if self.coding:
+            samples = _through_codec(samples, rate, self.coding)
+        if self.band:
+            # Wider than the band that is compared, which so stays clear of the filter's slopes.
+            samples = band_limit(samples, rate, 0.6 * self.band[0], 1.06 * self.band[1])
+        return samples
+
+    def passes(self, hertz: Floats) -> NDArray[np.bool_]:
+        """Return which frequencies are compared."""
+        low, high = self.band or (0, math.inf)
+        return (hertz >= low) & (hertz <= high)
+
+    def steps(self, rate: int) -> list[str]:
+        """Return what is done, in words."""
+        span, band = self.span, self.band
+        described = (
+            span and f"a cut to {span[0] / rate:.2f}–{span[1] / rate:.2f} s of the sound",
+            self.noise,
+            self.coding,
+            band and f"a band of {band[0]}–{band[1]} Hz",
+        )
+        return [str(step) for step in described if step]
+
+
+def _through_codec(samples: Samples, rate: int, coding: Coding) -> Samples:
+    scale = np.float32(0.5 / (np.abs(samples).max() + 1e-20))
+    padded = np.pad(samples * scale, _CODEC_DELAY)
+    coded = transcode(padded, rate, coding.codec, coding.bit_rate, voip=coding.speech_coded)
+    opening = min(len(samples), rate)
+    start = correlate(coded[: opening + 2 * _CODEC_DELAY], samples[:opening]).argmax()
+    return coded[start : start + len(samples)]
+
+
+def band_below(bandwidth_hz: float, within: Span | None, top_hz: float) -> Span | None:
+    """Return the band to compare for audio this wide; `top_hz` is the highest a method uses."""
+    if bandwidth_hz >= (within[1] if within else top_hz):
+        return within
+    high = max((top for top in _BAND_TOPS_HZ if top <= bandwidth_hz), default=_BAND_TOPS_HZ[0])
+    # Audio this narrow has nearly always lost its bass too.
+    return (TELEPHONE_BAND[0] if high <= TELEPHONE_BAND[1] else 0), high
+
+
+def common_span(sound: KnownSound, presents: Sequence[Span], within: Span | None) -> Span | None:
+    """Return the part of the sound that nearly all these repeats hold, if they lack any of it."""
+    length = len(sound.waveform)
+    low, high = within or (0, length)
+    start, stop = np.percentile(presents, [90, 10], axis=0).diagonal()
+    step = length / _SPAN_STEPS
+
+    def matters(first: float, last: float) -> bool:
+        long_enough = last - first > _ONSET_LEEWAY_S * sound.rate
+        return long_enough and sound.energy_share((int(first), int(last))) > NEGLIGIBLE_ENERGY_SHARE
+
+    if matters(low, start):
+        low = round(math.ceil(start / step) * step)
+    if matters(stop, high):
+        high = round(math.floor(stop / step) * step)
+    return within if (low, high) == (0, length) or high - low < 2 * step else (low, high)

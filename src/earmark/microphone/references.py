@@ -1,0 +1,183 @@
+"""A set of devices and their takes: what a library keeps, and what validation runs on."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from earmark.errors import EarmarkError, ParameterError
+from earmark.findings import Caveat, Refusal
+from earmark.io.audio import AudioOptions
+from earmark.microphone.conditions import Condition, band_below, common_span
+from earmark.microphone.fitting import Fit, fit
+from earmark.microphone.folds import Grouping
+from earmark.microphone.methods import Measures, Method, MethodName
+from earmark.microphone.paper import PaperSettings
+from earmark.microphone.repeats import KnownSound
+from earmark.microphone.source import Reference
+from earmark.microphone.spectrum import Labels
+from earmark.microphone.speech import SPEECH_RATE
+from earmark.microphone.takes import Take, find_known_sound, keep_at_most, read_takes
+from earmark.parallel import SERIAL, Workers, one_blas_thread
+
+# More takes than this add little but size and time.
+TAKES_KEPT = 40
+_LEAST_TAKES = 2
+
+
+@dataclass(frozen=True)
+class References:
+    """`models` maps each device, in order, to its model or to "" if that is not stated."""
+
+    method: Method
+    sound: KnownSound | None
+    models: dict[str, str]
+    takes: list[Take]
+    keep: int
+    refused: tuple[Refusal, ...] = ()
+    repairs: tuple[Caveat, ...] = ()
+
+    @classmethod
+    def read(
+        cls,
+        listed: Sequence[Reference],
+        *,
+        method: MethodName | Literal["auto"],
+        paper: PaperSettings | None,
+        keep: int,
+        audio: AudioOptions,
+        workers: Workers,
+    ) -> Self:
+        """Read references; `auto` is `spectrum` if they repeat one sound, and else `speech`."""
+        if method not in ("auto", "spectrum", "speech", "entropy"):
+            raise ParameterError(f"unknown method {method!r}")
+        if paper is not None and method != "entropy":
+            raise ParameterError("the paper's settings apply only to the entropy method")
+        sound = None if method == "speech" else find_known_sound(listed, audio, workers)
+        chosen = Method(
+            name=("spectrum" if sound else "speech") if method == "auto" else method,
+            rate=sound.rate if sound else SPEECH_RATE,
+            sound_s=len(sound.waveform) / sound.rate if sound else None,
+            paper=(paper or PaperSettings()) if method == "entropy" else None,
+        )
+        return cls(chosen, sound, {}, [], keep).extended(listed, audio, workers)
+
+    def extended(self, listed: Sequence[Reference], audio: AudioOptions, workers: Workers) -> Self:
+        """Return these references and some more, of new devices or of enrolled ones."""
+        rate = self.method.rate
+        reading = read_takes(
+            listed, self.sound, rate=rate, most=self.keep, audio=audio, workers=workers
+        )
+        models = dict(self.models)
+        for reference in listed:
+            known = models.get(reference.device)
+            if known and reference.model and known != reference.model:
+                raise EarmarkError(
+                    f"{reference.device} is enrolled as {known}, not {reference.model}"
+                )
+            models[reference.device] = known or reference.model
+        takes: dict[str, list[Take]] = {device: [] for device in models}
+        for take in _without_copies(self.takes, reading.takes):
+            takes[take.origin.device].append(take)
+        return replace(
+            self,
+            models=models,
+            takes=[take for own in takes.values() for take in keep_at_most(own, self.keep)],
+            refused=(*self.refused, *reading.refused),
+            repairs=(*self.repairs, *reading.repairs),
+        )._checked()
+
+    def without(self, devices: Iterable[str]) -> Self:
+        """Return these references less some devices."""
+        leaving = {self.device_named(device) for device in devices}
+        models = {device: model for device, model in self.models.items() if device not in leaving}
+        takes = [take for take in self.takes if take.origin.device in models]
+        return replace(self, models=models, takes=takes, repairs=(), refused=())._checked()
+
+    def device_named(self, name: str) -> str:
+        """Return `name`, or raise if no such device is enrolled."""
+        if name not in self.models:
+            raise ParameterError(
+                f"no device {name!r} is enrolled; there are {', '.join(self.models)}"
+            )
+        return name
+
+    def _checked(self) -> Self:
+        counts = Counter(take.origin.device for take in self.takes)
+        unit = "repeats of the sound" if self.sound else "stretches of speech of about 6 s"
+        first = self.refused[0] if self.refused else None
+        hint = f" ({first.input.path}: {first.error})" if first else ""
+        for device in self.models:
+            if counts[device] < _LEAST_TAKES:
+                raise EarmarkError(
+                    f"{device}: validation needs at least {_LEAST_TAKES} {unit} from each device, "
+                    f"and this one has {counts[device]}{hint}"
+                )
+        if len(self.models) < 2:
+            raise EarmarkError("at least two devices are needed, to learn how devices differ")
+        return self
+
+    @functools.cached_property
+    def grouping(self) -> Grouping:
+        index = {device: number for number, device in enumerate(self.models)}
+        origins = [take.origin for take in self.takes]
+        return Grouping.of(
+            [index[origin.device] for origin in origins],
+            [origin.session for origin in origins],
+            [origin.file.sha256 or "" for origin in origins],
+        )
+
+    @property
+    def model_codes(self) -> Labels:
+        """Each device's model as a number; a device of unknown model is like no other."""
+        keys = [
+            f"model {model}" if model else f"device {name}" for name, model in self.models.items()
+        ]
+        return np.unique(keys, return_inverse=True)[1]
+
+    @property
+    def condition(self) -> Condition:
+        """The band, and the part of the sound, that all the references hold."""
+        origins = [take.origin for take in self.takes]
+        narrowest = min(origin.rate for origin in origins)
+        band = band_below(0.46 * narrowest, None, self.method.top_hz)
+        span = self.sound and common_span(self.sound, [origin.present for origin in origins], None)
+        return Condition(span=span, band=band)
+
+    def measure(self, condition: Condition, workers: Workers = SERIAL) -> Measures:
+        """Put every take through a condition and measure it."""
+        devices = [list(own) for _, own in itertools.groupby(self.takes, lambda t: t.origin.device)]
+        measure = functools.partial(_measure, self.method, condition)
+        return Measures.joined(workers.map(measure, devices, "Measuring references"))
+
+    def fit(self, condition: Condition, workers: Workers = SERIAL) -> Fit:
+        """Fit and validate the method under a condition."""
+        measures = self.measure(condition, workers)
+        with one_blas_thread():
+            return fit(self.method, condition, measures, self.grouping, self.model_codes)
+
+
+def _measure(method: Method, condition: Condition, takes: list[Take]) -> Measures:
+    return method.measure((take.samples for take in takes), condition)
+
+
+def _without_copies(kept: list[Take], added: list[Take]) -> list[Take]:
+    """Leave out copies of a file, which would otherwise validate against themselves."""
+    owners = {take.origin.file.sha256: take.origin for take in kept}
+    enrolled = set(owners)
+    unique = list(kept)
+    for take in added:
+        origin = take.origin
+        owner = owners.setdefault(origin.file.sha256, origin)
+        if owner.device != origin.device:
+            raise EarmarkError(
+                f"{origin.file.path} ({origin.device}) is the same file as "
+                f"{owner.file.path} ({owner.device})"
+            )
+        if origin.file.sha256 not in enrolled and owner.file == origin.file:
+            unique.append(take)
+    return unique

@@ -1,0 +1,155 @@
+"""From validation scores to the thresholds and the calibration that decide a verdict."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.acoustics import Floats
+from earmark.evidence.calibration import Calibration, calibrate
+from earmark.microphone.folds import Grouping, Split
+from earmark.microphone.methods import MethodName
+from earmark.microphone.spectrum import Labels
+
+# The share of left-out devices' takes that a threshold may name.
+_STRANGERS_NAMED = 0.05
+# A name needs the runner-up to be about three times less likely.
+_LEAST_LEAD_LOG10 = 0.5
+
+
+class _Caution(NamedTuple):
+    """A name needs a score within `spreads` and `allowance` of the usual genuine one."""
+
+    spreads: float
+    allowance: float
+    exclusion_gap: float
+
+
+# Distances to a stranger are usually far beyond any genuine one, so their limit can be wide.
+# Cosines of strangers and of genuine speech overlap, so the lowest tenth goes unnamed.
+_CAUTION = {
+    "spectrum": _Caution(4.0, 0.2, 0.4),
+    "entropy": _Caution(3.0, 0.05, 0.3),
+    "speech": _Caution(1.3, 0.0, 0.0),
+}
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Scores of held-out takes, shape (takes, devices); NaN where a device was not enrolled."""
+
+    scores: Floats
+    labels: Labels
+
+    @classmethod
+    def run(
+        cls, splits: Iterable[Split], grouping: Grouping, score: Callable[[Split], Floats]
+    ) -> Self:
+        """Gather `score(split)`, whose columns are the devices of the split's `train`."""
+        blocks, labels = [], []
+        for split in splits:
+            block = np.full((len(split.test), grouping.devices), np.nan)
+            block[:, np.unique(grouping.labels[split.train])] = score(split)
+            blocks.append(block)
+            labels.append(grouping.labels[split.test])
+        return cls(np.concatenate(blocks), np.concatenate(labels))
+
+    @property
+    def is_true_device(self) -> NDArray[np.bool_]:
+        match: NDArray[np.bool_] = self.labels[:, None] == np.arange(self.scores.shape[1])
+        return match
+
+    @property
+    def from_stranger(self) -> NDArray[np.bool_]:
+        return np.isnan(self.scores[self.is_true_device])
+
+    @property
+    def targets(self) -> Floats:
+        return self.scores[self.is_true_device][~self.from_stranger]
+
+    @property
+    def others(self) -> Floats:
+        return self.scores[~self.is_true_device & ~np.isnan(self.scores)]
+
+    def best_of_strangers(self, among: NDArray[np.bool_] | bool = True) -> Floats:
+        """Return each stranger's best score, against the devices that `among` marks for it."""
+        usable = ~np.isnan(self.scores) & among & self.from_stranger[:, None]
+        best: Floats = np.where(usable, self.scores, -np.inf).max(axis=1)
+        return best[usable.any(axis=1)]
+
+
+class Rule(msgspec.Struct, frozen=True):
+    """Scores from which a device is named, or its model; and below which it is excluded.
+
+    `naming_unit` is what another unit of the same model rarely reaches; None if none was tested.
+    """
+
+    calibration: Calibration
+    naming: float
+    naming_model: float
+    naming_unit: float | None
+    exclusion: float
+
+    @property
+    def least_lead(self) -> float:
+        slope = self.calibration.slope
+        return _LEAST_LEAD_LOG10 / slope if slope else math.inf
+
+    def names(self, scores: Floats) -> NDArray[np.bool_]:
+        """Return whether each row's best device is named."""
+        ordered = np.sort(np.nan_to_num(scores, nan=-np.inf), axis=1)
+        best = ordered[:, -1]
+        lead = best - ordered[:, -2] if ordered.shape[1] > 1 else math.inf
+        supported = self.calibration.log10_lr(best) > 0
+        named: NDArray[np.bool_] = (best >= self.naming) & (lead >= self.least_lead) & supported
+        return named
+
+
+def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodName) -> Rule:
+    """Set the rule. `models` gives each device's model as a code; unknown ones are all distinct."""
+    caution, genuine = _CAUTION[method], trials.targets
+    lowest, low, usual = np.percentile(genuine, [1, 16, 50])
+    # The spread is taken below the median, where the thresholds lie; few trials understate it.
+    spread = max(usual - low, genuine.std() / 2) * (1 + 2 / len(genuine))
+    edge = usual - caution.spreads * spread
+    edge = (min(edge, lowest) if caution.allowance else edge) - caution.allowance
+    # Strangers met only some of the devices; with all enrolled, more of them would be named.
+    met = (
+        np.mean(~np.isnan(trials.scores[trials.from_stranger])) if trials.from_stranger.any() else 1
+    )
+
+    def rarely_reached(best: Floats) -> float:
+        return float(
+            max(edge, np.quantile(best, 1 - _STRANGERS_NAMED * met) if len(best) else edge)
+        )
+
+    same_model = models[trials.labels][:, None] == models
+    siblings = trials.best_of_strangers(same_model)
+    return Rule(
+        calibration=calibrate_trials(trials, grouping),
+        naming=rarely_reached(trials.best_of_strangers()),
+        naming_model=rarely_reached(trials.best_of_strangers(~same_model)),
+        naming_unit=rarely_reached(siblings) if len(siblings) else None,
+        exclusion=float(min(edge, genuine.min(), usual - 3.5 * spread) - caution.exclusion_gap),
+    )
+
+
+def calibrate_trials(trials: Trials, grouping: Grouping) -> Calibration:
+    """Calibrate genuine scores against those of left-out devices.
+
+    However many takes there are, how alike two devices can be is known only from the pairs of
+    devices, and how far a device strays between sessions only from the sessions.
+    """
+    left_out = trials.scores[trials.from_stranger]
+    others = left_out[~np.isnan(left_out)] if len(left_out) else trials.others
+    sessions = int(grouping.sessions_per_device.sum())
+    return calibrate(
+        trials.targets,
+        others,
+        independent_targets=sessions if grouping.setups > 1 else len(grouping.labels),
+        independent_others=grouping.devices * (grouping.devices - 1),
+    )

@@ -1,0 +1,124 @@
+"""The `speech` method: a microphone's colouring, from any speaker and any words.
+
+It builds on the band-energy difference of Luo, Korus and Huang (IEEE TIFS, 2018), which counts
+how often each bin is louder than its neighbour. Here the differences themselves are averaged,
+trusting a frame most where its spectrum is smooth, since harmonics are what hides a microphone.
+The bins below 90 Hz add the converter's offset and high-pass filter, which no voice reaches.
+"""
+
+import functools
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.acoustics import Floats
+from earmark.dsp.quality import DIGITAL_SILENCE_POWER
+from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import decibels, frames, power_spectra
+from earmark.microphone.spectrum import Labels, device_means
+
+SPEECH_RATE = 16_000
+_FRAME, _HOP, _BINS = 512, 160, slice(3, 233)
+_BASS_FRAME, _BASS_BINS = 2048, slice(0, 12)
+SIGNATURE_HZ = np.concatenate(
+    [
+        np.fft.rfftfreq(_BASS_FRAME, 1 / SPEECH_RATE)[_BASS_BINS],
+        np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)[_BINS],
+    ]
+)
+# Neighbouring bins of plain noise differ by about 5 dB; harmonics by far more.
+_NOISE_STEP_DB, _LARGEST_STEP_DB = 5.0, 12.0
+_ROUGHNESS_BINS = 17
+# The background counts for this many takes beside a library's own; the choice is not critical.
+_BACKGROUND_TAKES = 100
+# Variance, in dB², of the ripple that a room adds to each bin: in the same place, and in another.
+SAME_PLACE_RIPPLE, OTHER_PLACE_RIPPLE = 0.3, 15.0
+_FLOOR_BANDS = 16
+_QUIET_SHARE = 0.15
+FLOOR_HZ = SIGNATURE_HZ[-_FLOOR_BANDS * 14 :].reshape(_FLOOR_BANDS, -1).mean(axis=1)
+
+
+def _sounding_spectra(samples: Samples, size: int, hop: int) -> Samples:
+    framed = frames(np.pad(samples, (0, max(0, size - len(samples)))), size, hop)
+    sounding = framed.var(axis=1) > DIGITAL_SILENCE_POWER
+    return power_spectra(framed[sounding] if sounding.any() else framed)
+
+
+def signature(samples: Samples) -> Floats:
+    """Return a level in dB at each of `SIGNATURE_HZ`, from speech at `SPEECH_RATE`."""
+    levels = decibels(_sounding_spectra(samples, _FRAME, _HOP)[:, _BINS])
+    steps = np.diff(levels, axis=1)
+    reach = _ROUGHNESS_BINS // 2
+    surprise = np.pad(np.square(steps - steps.mean(axis=0)), ((0, 0), (reach + 1, reach)), "edge")
+    running = np.cumsum(surprise, axis=1)
+    roughness = (running[:, _ROUGHNESS_BINS:] - running[:, :-_ROUGHNESS_BINS]) / _ROUGHNESS_BINS
+    trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
+    trust *= np.sqrt(trust)
+    usual = (trust * steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)).sum(axis=0) / trust.sum(
+        axis=0
+    )
+    shape = np.cumsum(np.pad(usual, (1, 0)), dtype=float)
+    bass = decibels(_sounding_spectra(samples, _BASS_FRAME, _BASS_FRAME // 2)[:, _BASS_BINS])
+    return np.concatenate([bass.mean(axis=0) - levels.mean(), shape - shape.mean()])
+
+
+def noise_floor(samples: Samples) -> Floats:
+    """Return the density of the quietest frames at `FLOOR_HZ`, in dB from the mean power."""
+    power = _sounding_spectra(samples, _FRAME, _FRAME // 2)[:, _BINS]
+    bands = power[:, -_FLOOR_BANDS * 14 :].reshape(len(power), _FLOOR_BANDS, -1).mean(axis=2)
+    quietest = np.argsort(np.log(bands + 1e-20).sum(axis=1))[: 1 + int(_QUIET_SHARE * len(bands))]
+    return np.asarray(decibels(bands[quietest].mean(axis=0) / (samples.var() + 1e-20)), float)
+
+
+@functools.cache
+def background_covariance() -> Floats:
+    """Return how signatures vary with speaker and words, as learnt from public speech."""
+    with files(__package__).joinpath("background.npy").open("rb") as file:
+        covariance: Floats = np.load(file, allow_pickle=False).astype(float)
+    return covariance
+
+
+@dataclass(frozen=True)
+class CosineScorer:
+    """Scores are cosines between whitened signatures, seen from the mean of the devices."""
+
+    centre: Floats
+    whiten: Floats
+    directions: Floats
+
+    def scores(self, signatures: Floats) -> Floats:
+        """Return shape (rows, devices); higher is more alike."""
+        return _unit((signatures - self.centre) @ self.whiten) @ self.directions.T
+
+
+def fit_cosine(
+    signatures: Floats, labels: Labels, kept: NDArray[np.bool_], ripple: float
+) -> CosineScorer:
+    """Fit to the `kept` columns of signatures, and device labels 0 upward."""
+    means = device_means(signatures, labels)
+    residuals = signatures - means[labels]
+    scatter = (
+        _BACKGROUND_TAKES * background_covariance()[np.ix_(kept, kept)] + residuals.T @ residuals
+    )
+    within = scatter / (_BACKGROUND_TAKES + len(labels) - len(means))
+    # The constant makes overall level count for nothing, whichever columns are kept.
+    within += ripple * np.eye(len(within)) + 100.0**2
+    whiten = np.linalg.inv(np.linalg.cholesky(within)).T
+    centre = means.mean(axis=0)
+    return CosineScorer(centre, whiten, _unit((means - centre) @ whiten))
+
+
+def moved_elsewhere(
+    signatures: Floats, kept: NDArray[np.bool_], rng: np.random.Generator
+) -> Floats:
+    """Return signatures as another speaker and room might change them."""
+    spread = np.linalg.cholesky(background_covariance() + 1e-3 * np.eye(len(kept)))[kept]
+    moved: Floats = signatures + rng.standard_normal((len(signatures), len(kept))) @ spread.T
+    return moved
+
+
+def _unit(rows: Floats) -> Floats:
+    scaled: Floats = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
+    return scaled
