@@ -1,0 +1,169 @@
+"""A catalogue of camera models: one column of canonical values for each feature."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.camera import vocabulary
+from earmark.camera.kernels import Kernel, kernel_for
+from earmark.camera.results import Unread
+from earmark.camera.values import Value
+from earmark.camera.vocabulary import Feature, Meaning
+from earmark.findings import Input
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each distinct value once, and each model's place among them: -1 where it has none.
+
+    `derived` marks a column that only restates another, as a zoom factor does a focal length.
+    """
+
+    feature: Feature
+    values: list[Value]
+    codes: Indices
+    derived: bool = False
+
+    @classmethod
+    def of(
+        cls, feature: Feature, values: Iterable[Value | None], *, derived: bool = False
+    ) -> "Column":
+        """Return the column that holds these values, one for each model."""
+        places: dict[Value, int] = {}
+        codes = [-1 if value is None else places.setdefault(value, len(places)) for value in values]
+        return cls(feature, list(places), np.array(codes, np.intp), derived)
+
+    @functools.cached_property
+    def counts(self) -> NDArray[np.float32]:
+        """Return how many models have each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].astype(np.float32)
+
+    @functools.cached_property
+    def kernel(self) -> Kernel:
+        """Return the values in the form in which they are compared."""
+        return kernel_for(self.feature, self.values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in self.__dict__.items() if name != "kernel"}
+
+    def __getitem__(self, model: int) -> Value | None:
+        code = self.codes[model]
+        return self.values[code] if code >= 0 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """Camera models and their specifications. Make one with `load_catalog`.
+
+    `own_names` maps the catalogue's own column names to the features they became, and `unread`
+    lists the values that could not be read, each with the first place where it occurs.
+    """
+
+    source: Input
+    names: list[str]
+    ids: list[str]
+    aliases: list[str]
+    columns: dict[str, Column]
+    own_names: Mapping[str, tuple[Meaning, ...]] = field(default_factory=dict)
+    unread: Sequence[Unread] = ()
+    ignored: Sequence[str] = ()
+    # Comparisons made so far. They are rebuilt, not copied, in another process.
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {"cache": {}}
+
+    def __repr__(self) -> str:
+        return f"<Catalog {self.source.path}: {len(self)} models, {len(self.columns)} features>"
+
+    def meanings(self, name: str) -> tuple[Meaning, ...]:
+        """Return the features that an observed field of this name may hold."""
+        return self.own_names.get(vocabulary.name_key(name)) or vocabulary.meanings(name)
+
+    def feature(self, key: str) -> Feature:
+        """Return a feature of this catalogue or of the vocabulary."""
+        return self.columns[key].feature if key in self.columns else vocabulary.FEATURES[key]
+
+    def specifications(self, model: int) -> dict[str, Value]:
+        """Return what the catalogue states about one model."""
+        values = (
+            (key, column[model]) for key, column in self.columns.items() if not column.derived
+        )
+        return {key: value for key, value in values if value is not None}
+
+    def brand(self, model: int) -> str | None:
+        """Return a model's brand, if it is known."""
+        return self.columns["brand"][model] if "brand" in self.columns else None
+
+    @functools.cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """Return every column's codes, as (features, models)."""
+        return np.array([column.codes for column in self.columns.values()], np.int32)
+
+    def select(self, models: Indices | None = None, keys: Iterable[str] | None = None) -> "Catalog":
+        """Return a catalogue of some of the models, or with some of the features."""
+        kept = np.arange(len(self)) if models is None else models
+        columns = {}
+        for key in self.columns if keys is None else keys:
+            columns[key] = replace(self.columns[key], codes=self.columns[key].codes[kept])
+            # Values that no model has any longer count for nothing, so the kernel can be shared.
+            columns[key].__dict__["kernel"] = self.columns[key].kernel
+        names, ids, aliases = (
+            [texts[model] for model in kept.tolist()]
+            for texts in (self.names, self.ids, self.aliases)
+        )
+        return replace(self, names=names, ids=ids, aliases=aliases, columns=columns)
+
+    def find(self, name: str) -> list[int]:
+        """Return the models of this name, identifier or alias, with or without their brand."""
+        keys = (_plain(name), _plain(_bare_name(re.sub(r"\(.*?\)", "", name))))
+        return next((index[key] for key in keys for index in self._by_name if key in index), [])
+
+    @functools.cached_property
+    def _by_name(self) -> list[dict[str, list[int]]]:
+        """Index the models by their names as written, then by ever looser forms of them."""
+        written, loose, aliased = ({} for _ in range(3))  # type: ignore[var-annotated]
+        for model, name in enumerate(self.names):
+            brand = _plain(self.brand(model) or "")
+            # "PowerShot S100 (Digital IXUS)" and "C210 (India)" go by either part.
+            parts = [part for part in re.split(r"[()]| / ", name) if part.strip()]
+            for index, spellings in (
+                (written, [name, self.ids[model]]),
+                (loose, [*parts[:1], *(part for part in parts[1:] if re.search(r"\d", part))]),
+                (
+                    aliased,
+                    [
+                        *self.aliases[model].split(";"),
+                        *_designations(name),
+                        *map(_bare_name, parts[:1]),
+                    ],
+                ),
+            ):
+                bare = {_plain(spelling).removeprefix(brand) for spelling in spellings} - {""}
+                for key in bare | {brand + key for key in bare}:
+                    index.setdefault(key, []).append(model)
+        return [written, loose, aliased]
+
+
+def _plain(name: str) -> str:
+    return "".join(vocabulary.words(name.replace("+", "plus")))
+
+
+def _bare_name(name: str) -> str:
+    return re.sub(vocabulary.NAMES["not_of_a_name"], "", name, flags=re.IGNORECASE)
+
+
+def _designations(name: str) -> list[str]:
+    """Return "DSC-H300" for "Sony Cyber-shot DSC-H300", as the camera's own EXIF data has it."""
+    endings = (part.split()[-1] for part in re.split(r"[()]| / ", name) if part.strip())
+    return [word for word in endings if re.search(r"\d", word) and re.search(r"[A-Za-z]", word)]

@@ -1,0 +1,218 @@
+"""Fitting the likelihood ratios' parameters on observations of known models."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from earmark.camera import kernels
+from earmark.camera.catalog import Catalog
+from earmark.camera.likelihood import (
+    Matcher,
+    Observed,
+    level_ratios,
+    reliability_names,
+    vote_shares,
+)
+from earmark.camera.observations import Observation
+from earmark.camera.parameters import WRONG, Line, Mixture, Parameters, Reliability
+from earmark.camera.vocabulary import FEATURES
+from earmark.evidence.calibration import calibrate
+
+Floats = NDArray[np.float64]
+
+# A feature's shares start from those of its kind, counted as this many observations.
+_KIND_PSEUDOCOUNT = 15.0
+_LEAST_SHARE, _LEAST_WRONG = 0.001, 0.005
+_EM_STEPS = 40
+# How hard the weights are pulled to their mean. Results were flat from 5 to 100.
+_WEIGHT_RIDGE = 60.0
+# People know a few features and shops list dozens; thinned copies calibrate the whole range.
+_KEPT_SHARES = (1.0, 0.4, 0.15)
+_RIVALS = 96
+# Listings copy figures, but examiners use rulers and scales. These shares are assumed for them.
+_BY_HAND = {"1.5%": 0.15, "4%": 0.1}
+_MEASURED_KINDS = ("<Size>", "<Weight>", "<Number>")
+# Kinds of comparison that still-camera listings never make borrow from the nearest kind.
+_STAND_INS = {"<Vector>": "<Size>"}
+
+
+class _Example(msgspec.Struct):
+    observed: list[Observed]
+    model: int
+    weight: float
+
+
+def fit(
+    catalog: Catalog, observations: Sequence[Observation], models: Sequence[int], *, seed: int = 0
+) -> Parameters:
+    """Fit shares of agreement, then weights, then the odds of an unlisted model.
+
+    `models` holds the true model of each observation, as a row of the catalogue.
+    """
+    # Listings of one model copy one datasheet, so they count for less than their number.
+    copies = Counter(models)
+    examples = [
+        _Example(observation.comparable(catalog), model, copies[model] ** -0.5)
+        for observation, model in zip(observations, models, strict=True)
+    ]
+    same = _mixtures(catalog, examples)
+    neutral = Line(1.0, 0.0)
+    plain = Matcher(
+        catalog, Parameters({n: Reliability(m, m, 1.0) for n, m in same.items()}, 0, neutral)
+    )
+    siblings = [_Example(one.observed, _nearest_other(plain, one), one.weight) for one in examples]
+    sibling = same | _mixtures(catalog, siblings)
+    random = np.random.default_rng(seed)
+    thinned = [
+        _Example(kept, one.model, one.weight)
+        for one in examples
+        for share in _KEPT_SHARES
+        if (kept := [value for value in one.observed if random.random() < share])
+    ]
+    weights, redundancy = _weights(plain, thinned, random)
+    usual = float(np.mean(list(weights.values())))
+    features = {
+        name: Reliability(
+            same[name], sibling[name], round(weights.get(name.partition(":")[0], usual), 3)
+        )
+        for name in sorted(same)
+    }
+    absence = _absence(Matcher(catalog, Parameters(features, redundancy, neutral)), thinned)
+    return Parameters(features, round(redundancy, 3), absence)
+
+
+def _nearest_other(matcher: Matcher, example: _Example) -> int:
+    scores = matcher.posterior(example.observed).scores.copy()
+    scores[example.model] = -np.inf
+    return int(scores.argmax())
+
+
+def _mixtures(catalog: Catalog, examples: Sequence[_Example]) -> dict[str, Mixture]:
+    """Return the shares of the levels for each feature, and pooled for each kind."""
+    rows: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
+    levels_of, ratios = {}, {}
+    for example in examples:
+        for key, value, _ in example.observed:
+            column = catalog.columns[key]
+            if (code := column.codes[example.model]) >= 0:
+                if (key, value) not in ratios:
+                    ratios[key, value] = level_ratios(column, column.kernel.compare(value))
+                own, kind = reliability_names(column, value)
+                rows[kind, own].append([*ratios[key, value][:, code], 1.0, example.weight])
+                levels_of[kind] = (*column.kernel.levels, WRONG)
+    mixtures = {}
+    for kind, levels in levels_of.items():
+        tables = {own: np.array(found) for (of, own), found in rows.items() if of == kind}
+        # The root keeps the commonest features from speaking for the whole kind.
+        pooled = np.vstack(
+            [np.zeros((0, len(levels) + 1))]
+            + [
+                table * [*[1] * len(levels), len(table) ** -0.5]
+                for own, table in tables.items()
+                if own.partition(":")[0] in FEATURES
+            ]
+        )
+        prior = _shares(pooled, np.full(len(levels), 1 / len(levels)), 2.0)
+        mixtures[kind] = _named(kind, levels, prior)
+        for own, table in tables.items():
+            mixtures[own] = _named(kind, levels, _shares(table, prior, _KIND_PSEUDOCOUNT))
+    return mixtures | _unseen_kinds(mixtures)
+
+
+def _unseen_kinds(mixtures: dict[str, Mixture]) -> dict[str, Mixture]:
+    """Give every kind of comparison shares: a stand-in's, or else equal ones."""
+    unseen = {}
+    for kind in kernels.KINDS:
+        for name in (f"<{kind.__name__}>", f"<{kind.__name__}>:point")[
+            : 1 + issubclass(kind, kernels.Interval)
+        ]:
+            equal = dict.fromkeys((*kind.levels, WRONG), round(1 / (len(kind.levels) + 1), 4))
+            unseen[name] = mixtures.get(name) or mixtures.get(_STAND_INS.get(name, ""), equal)
+    return unseen
+
+
+def _shares(table: Floats, prior: Floats, pseudocount: float) -> Floats:
+    """Expectation-maximisation. A row is each level's ratio, then the row's weight."""
+    ratios, weights, shares = table[:, :-1], table[:, -1], prior
+    for _ in range(_EM_STEPS):
+        responsibility = ratios * shares / (ratios @ shares)[:, None]
+        shares = (weights @ responsibility + pseudocount * prior) / (weights.sum() + pseudocount)
+    shares = np.maximum(shares, [*[_LEAST_SHARE] * (len(shares) - 1), _LEAST_WRONG])
+    return shares / shares.sum()  # type: ignore[no-any-return]
+
+
+def _named(kind: str, levels: Sequence[str], shares: Floats) -> Mixture:
+    if kind in _MEASURED_KINDS:
+        by_hand = np.array([_BY_HAND.get(level, 0) for level in levels])
+        shares = shares * (1 - by_hand.sum()) + by_hand
+    return dict(zip(levels, shares.round(4).tolist(), strict=True))
+
+
+def _weights(
+    matcher: Matcher, examples: Sequence[_Example], random: np.random.Generator
+) -> tuple[dict[str, float], float]:
+    """Maximise the probability of the true models; return the weights and the redundancy."""
+    catalog = matcher.catalog
+    keys = sorted({key for example in examples for key, _, _ in example.observed})
+    near = min(_RIVALS, len(catalog))
+    far = min(_RIVALS, len(catalog) - near)
+    # The nearest rivals all count; a sample stands for the rest.
+    offsets = np.r_[np.zeros(near), np.full(far, np.log(max(len(catalog) - near, 1) / max(far, 1)))]
+    blocks, votes = [], []
+    owners: list[int] = []
+    for example in examples:
+        posterior = matcher.posterior(example.observed)
+        scores = posterior.scores.copy()
+        scores[example.model] = np.inf
+        order = np.argsort(-scores)
+        rivals = np.r_[order[:near], random.choice(order[near:], far, replace=False)]
+        names = [key for key, _, _ in example.observed]
+        shares = np.array(vote_shares(catalog, names), np.float32)
+        blocks.append(
+            np.array([one.log_ratios[0, rivals] for one in posterior.comparisons]) * shares[:, None]
+        )
+        owners += map(keys.index, names)
+        votes.append(max(shares.sum() - 1, 0))
+    lengths = [len(block) for block in blocks]
+    evidence, starts = np.vstack(blocks), np.cumsum([0, *lengths[:-1]])
+    example_of = np.repeat(np.arange(len(blocks)), lengths)
+    importance, others = np.array([example.weight for example in examples]), np.array(votes)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        weights, discount = point[:-1], 1 / (1 + point[-1] * others)
+        row_weights = (weights[owners] * discount[example_of]).astype(np.float32)
+        scores = np.add.reduceat(evidence * row_weights[:, None], starts) + offsets
+        totals = logsumexp(scores, axis=1)
+        errors = np.exp(scores - totals[:, None]).astype(np.float32)
+        errors[:, 0] -= 1
+        by_row = np.einsum("ij,ij->i", evidence, errors[example_of]) * importance[example_of]
+        spread = weights - weights.mean()
+        gradient = np.bincount(owners, by_row * discount[example_of]) + 2 * _WEIGHT_RIDGE * spread
+        value = importance @ (totals - scores[:, 0]) + _WEIGHT_RIDGE * spread @ spread
+        return value, np.append(gradient, -(by_row * row_weights) @ (others * discount)[example_of])
+
+    start, bounds = np.r_[np.full(len(keys), 0.8), 0.1], [(0.05, 1.0)] * len(keys) + [(0.0, 1.0)]
+    fitted = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6).x
+    return dict(zip(keys, fitted[:-1].tolist(), strict=True)), float(fitted[-1])
+
+
+def _absence(matcher: Matcher, examples: Sequence[_Example]) -> Line:
+    """Calibrate the sibling's log ratio on each example with and without its true model."""
+    present, absent = [], []
+    for example in examples:
+        posterior = matcher.posterior(example.observed)
+        totals = np.tensordot(
+            posterior.weights, [one.log_ratios for one in posterior.comparisons], 1
+        )
+        listed, sibling = logsumexp(np.delete(totals, example.model, axis=1), axis=1)
+        present.append(posterior.sibling_log_ratio)
+        absent.append(sibling - listed)
+    line = calibrate(absent, present)
+    return Line(
+        round(line.slope * np.log(10).item(), 3), round(line.intercept * np.log(10).item(), 3)
+    )

@@ -1,0 +1,267 @@
+"""Levels of agreement between one observed value and every value of a feature in a catalogue.
+
+A level is a number from 0 to 1 for each catalogue value: "equal within 4%", "the same lower
+end", "a subset". How often a true model shows each level is fitted; see `likelihood.py`.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.camera.results import Agreement
+from earmark.camera.values import Value, sensor_diagonal, sides
+from earmark.camera.vocabulary import Feature, families_of
+
+Floats = NDArray[np.float32]
+Names = tuple[str, ...]
+
+# From the rounding of a copied figure to a rough estimate, in steps of about three.
+_WIDTHS = {"exact": 2e-5, "0.5%": 0.005, "1.5%": 0.015, "4%": 0.04, "12%": 0.12, "35%": 0.35}
+_SHARPNESS = np.array([[-0.5 / width**2] for width in _WIDTHS.values()], np.float32)
+# How far outside a stated limit a value may lie: makers round 2.07 MP to 2, and 1/48 s to 1/50.
+_SLACK = 0.1
+# A camera without its battery or bracket weighs less, by about one of these log ratios.
+_LIGHTER = np.array([[0.11], [0.25]], np.float32)
+_LIGHTER_SHARPNESS = -0.5 / (0.35 * _LIGHTER) ** 2
+AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
+AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
+
+
+def _bell(exponent: Floats) -> Floats:
+    # Holding the exponent up avoids subnormal numbers, which are slow.
+    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+
+
+class Kernel:
+    """A feature's distinct values, ready to be compared. `levels` names the rows of `compare`.
+
+    The last level is whether a camera with the catalogue's value could show the observed one.
+    `agreeing` and `close` are the levels by which a comparison is put into words. Values at
+    nearly the same `positions` cannot be told apart by measuring.
+    """
+
+    levels: ClassVar[Names]
+    agreeing: ClassVar[Names]
+    close: ClassVar[Names]
+    positions: Floats
+
+    def compare(self, value: Value) -> Floats:
+        """Return (levels, values); NaN where two values have no part in common."""
+        raise NotImplementedError
+
+    def agreement(self, levels: Floats, *, is_setting: bool = False) -> NDArray[np.int8]:
+        """Return, for each value, its place in `AGREEMENTS`."""
+        agreeing, close = ((self.levels[-1],), ()) if is_setting else (self.agreeing, self.close)
+        found = np.where(np.isnan(levels[0]), NOT_LISTED, DIFFERS).astype(np.int8)
+        for names, agreement in ((close, CLOSE), (agreeing, AGREES)):
+            for name in names:
+                found[levels[self.levels.index(name)] > 0.5] = agreement
+        return found
+
+
+class _Scaled(Kernel):
+    """Values as vectors on a scale where a difference is a ratio, except close to zero."""
+
+    def __init__(
+        self, feature: Feature, values: Sequence[Value], as_numbers: Callable[[Value], Value]
+    ) -> None:
+        self._as_numbers = as_numbers
+        self._near_zero = feature.near_zero or feature.range[0] / 10 or 1e-4
+        self._known = self._scale([as_numbers(value) for value in values]).T.copy()
+        self.positions = np.nansum(self._known, axis=0) / len(self._known) ** 0.5
+
+    def _scale(self, numbers: Value) -> Floats:
+        return np.asarray(np.arcsinh(np.array(numbers, float) / self._near_zero), np.float32)
+
+    def _observed(self, value: Value) -> Floats:
+        return self._scale(self._as_numbers(value))[:, None]
+
+
+class Number(_Scaled):
+    levels: ClassVar[Names] = (*_WIDTHS, "at most")
+    agreeing = ("4%",)
+    close: ClassVar[Names] = ("12%",)
+
+    def compare(self, value: Value) -> Floats:
+        excess = self._known - self._observed(value)
+        beyond = np.minimum(excess + _SLACK, 0) ** 2 * (-0.5 / _SLACK**2)
+        return _bell(np.concatenate([excess**2 * _SHARPNESS, beyond]))
+
+
+class Weight(Number):
+    """Sources differ on whether the battery or the bracket is weighed too."""
+
+    levels = (*_WIDTHS, "lighter", "much lighter", "at most")
+    close = ("12%", "lighter", "much lighter")
+
+    def compare(self, value: Value) -> Floats:
+        lighter = _bell((self._known - self._observed(value) - _LIGHTER) ** 2 * _LIGHTER_SHARPNESS)
+        return np.insert(super().compare(value), len(_WIDTHS), lighter, axis=0)
+
+
+class Vector(_Scaled):
+    """Several numbers, any of which may be missing. "But one" lets the worst of them differ."""
+
+    levels = (*_WIDTHS, "1.5% but one", "4% but one", "12% but one")
+    agreeing, close = ("4%",), ("12%", "4% but one")
+
+    def _squared_distances(self, observed: Floats) -> Floats:
+        return (self._known - observed) ** 2
+
+    def compare(self, value: Value) -> Floats:
+        squared = self._squared_distances(self._observed(value))
+        compared = (squared == squared).sum(axis=0, dtype=np.float32)
+        squared = np.fmax(squared, 0)
+        total = squared.sum(axis=0)
+        all_parts = total / np.where(compared > 0, compared, np.nan)
+        but_one = (total - squared.max(axis=0)) / np.maximum(compared - 1, 1)
+        but_one = np.where(compared > 1, but_one, all_parts)
+        return _bell(np.concatenate([all_parts * _SHARPNESS, but_one * _SHARPNESS[2:5]]))
+
+
+class Size(Vector):
+    def _squared_distances(self, observed: Floats) -> Floats:
+        # With a side missing, the others cannot be paired by order: each takes the nearest.
+        partial = np.isnan(self._known[2]) | np.isnan(observed[2])
+        squared = (self._known - observed) ** 2
+        if np.isnan(observed[2]):
+            return np.fmin.reduce((self._known[:, None] - observed) ** 2)  # type: ignore[no-any-return]
+        if partial.any():
+            squared[:, partial] = ((self._known[:, partial] - observed[:, None]) ** 2).min(axis=0)
+        return squared
+
+
+class Interval(_Scaled):
+    levels: ClassVar[Names] = (
+        "exact",
+        "1.5%",
+        "4%",
+        "12%",
+        "same low",
+        "near low",
+        "same high",
+        "near high",
+        "inside",
+    )
+    agreeing, close = ("4%",), ("12%", "same low", "same high", "inside")
+
+    def compare(self, value: Value) -> Floats:
+        below, above = self._known - self._observed(value)
+        low, high = below**2, above**2
+        outside = np.maximum(np.maximum(below, -above), 0) ** 2 * (-0.5 / _SLACK**2)
+        both = (low + high) / 2 * _SHARPNESS[[0, 2, 3, 4]]
+        ends = _SHARPNESS[[2, 4]]
+        return _bell(np.concatenate([both, low * ends, high * ends, outside[None]]))
+
+
+class Aperture(Interval):
+    """A lens can be stopped down, so a picture may have any f-number from the widest up."""
+
+    levels = (*Interval.levels, "stopped down")
+
+    def compare(self, value: Value) -> Floats:
+        wider = np.maximum(self._known[:1] - self._observed(value)[0], 0) ** 2 * (-0.5 / _SLACK**2)
+        return np.concatenate([super().compare(value), _bell(wider)])
+
+
+class Words(Kernel):
+    """Sets of words."""
+
+    levels = ("equal", "nearly equal", "overlapping", "superset", "subset")
+    agreeing, close = ("equal", "subset"), ("overlapping", "superset")
+
+    def __init__(
+        self, values: Sequence[Value], as_set: Callable[[Value], Iterable[Hashable]]
+    ) -> None:
+        self._as_set = as_set
+        holders: dict[Hashable, list[int]] = {}
+        sets = [set(as_set(value)) for value in values]
+        for place, elements in enumerate(sets):
+            for element in elements:
+                holders.setdefault(element, []).append(place)
+        self._holders = {element: np.array(places) for element, places in holders.items()}
+        self.sizes = np.array([len(elements) for elements in sets], np.float32)
+        self.positions = np.arange(len(values), dtype=np.float32)
+
+    def shared(self, value: Value) -> Floats:
+        """Return how many elements each of the catalogue's values has in common with this one."""
+        shared = np.zeros_like(self.sizes)
+        for element in self._holders.keys() & self._as_set(value):
+            shared[self._holders[element]] += 1
+        return shared
+
+    def compare(self, value: Value) -> Floats:
+        elements, shared = set(self._as_set(value)), self.shared(value)
+        jaccard = shared / (self.sizes + len(elements) - shared)
+        levels = [
+            jaccard == 1,
+            jaccard**4,
+            shared > 0,
+            shared == self.sizes,
+            shared == len(elements),
+        ]
+        return np.array(levels, np.float32)
+
+
+class Phrase(Words):
+    """One word, as the set of itself and its family: "turret" is close to "dome"."""
+
+
+class _Listed(Kernel):
+    """A list of modes or options: compared as a set, and by one value that sums the list up."""
+
+    def __init__(self, values: Sequence[Value], summary: Kernel) -> None:
+        self._set, self._summary = Words(values, tuple), summary
+        self.positions = summary.positions
+
+    def compare(self, value: Value) -> Floats:
+        return np.concatenate([self._set.compare(value), self._summary.compare(value)])
+
+
+class Resolutions(_Listed):
+    levels = (*Words.levels, *Number.levels)
+    agreeing, close = ("equal", "1.5%"), ("subset", "superset", "12%")
+
+
+class Lenses(_Listed):
+    levels = (*Words.levels, *Interval.levels)
+    agreeing, close = ("subset", "4%"), ("overlapping", *Interval.close)
+
+
+def padded_sides(size: Value) -> list[float]:
+    """Return three lengths, longest first, with NaN for those that are not known."""
+    return [*sides(size), np.nan, np.nan][:3]
+
+
+def kernel_for(feature: Feature, values: Sequence[Value]) -> Kernel:
+    """Return the kernel that compares this feature's values."""
+    match feature.reader, feature.kind:
+        case "size", _:
+            return Size(feature, values, padded_sides)
+        case "illumination", _:
+            return Vector(feature, values, lambda light: [light.color, light.bw, light.ir])
+        case "sensor", _:
+            return Number(feature, values, lambda name: [sensor_diagonal(name)])
+        case "resolutions", _:
+            largest = Number(feature, values, lambda modes: [modes[0][0] * modes[0][1]])
+            return Resolutions(values, largest)
+        case "focal_lengths", _:
+            reach = Interval(feature, values, lambda all_: [all_[0][0], max(e[1] for e in all_)])
+            return Lenses(values, reach)
+        case "aperture", _:
+            return Aperture(feature, values, list)
+        case _, "number":
+            return (Weight if feature.key == "weight" else Number)(
+                feature, values, lambda number: [number]
+            )
+        case _, "interval":
+            return Interval(feature, values, list)
+        case _, "collection":
+            return Words(values, tuple)
+    families = families_of(feature.terms)
+    return Phrase(values, lambda phrase: {phrase, families.get(phrase, phrase)})
+
+
+KINDS = (Number, Weight, Vector, Size, Interval, Aperture, Words, Phrase, Resolutions, Lenses)

@@ -1,0 +1,202 @@
+"""Reading a catalogue from a table, from JSON or YAML, or from a folder of those."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from earmark.camera import vocabulary
+from earmark.camera.catalog import Catalog, Column
+from earmark.camera.derivation import DERIVATIONS
+from earmark.camera.reading import records
+from earmark.camera.reading.inference import infer
+from earmark.camera.reading.readers import combine, problem_with, read
+from earmark.camera.results import Unread
+from earmark.camera.values import Value
+from earmark.camera.vocabulary import FEATURES, Feature, Kind, Meaning
+from earmark.errors import InputError, ParameterError
+from earmark.findings import Input
+from earmark.io.documents import read_documents, syntax_of
+from earmark.io.files import NamedPath, PathLike, describe_input, expand, named
+from earmark.io.tables import TABLE_SUFFIXES, read_table
+
+MAX_MODELS = 1_000_000
+DEMO_CATALOG = named(vocabulary.DATA / "fictional_catalog.csv", "fictional_catalog.csv")
+
+Declared = Literal[Kind, "ignore"]
+_DECLARED_IN_HEADER = re.compile(rf"(.+?)\s*[:(\[]\s*({'|'.join(get_args(Declared))})[)\]]?", re.I)
+_Source = tuple[Meaning, list[str]]
+
+
+def load_catalog(path: PathLike, *, kinds: Mapping[str, Declared] | None = None) -> Catalog:
+    """Read a catalogue: CSV, xlsx, JSON, YAML or XML, or a folder of such files.
+
+    It needs a column of model names. Columns that the vocabulary does not know become features
+    too. `kinds` declares a column to be a "phrase", "number", "interval" or "collection", or to
+    "ignore" it; so does a header such as "LEDs [number]".
+
+    >>> load_catalog(DEMO_CATALOG).names[0]
+    'Heron D210'
+    """
+    source, table = _read_folder(path) if Path(path).is_dir() else _read_file(path)
+    if not 0 < len(table.places) <= MAX_MODELS or len(table.columns) > records.MAX_COLUMNS:
+        limits = f"the limit of {MAX_MODELS:,} models or {records.MAX_COLUMNS:,} columns"
+        reason = f"has more than {limits}" if table.places else "lists no models"
+        raise InputError(path, f"the catalogue {reason}")
+    ids, aliases = _texts_in_role(table, "id"), _texts_in_role(table, "aliases")
+    names = [name or id_ for name, id_ in zip(_texts_in_role(table, "model"), ids, strict=True)]
+    if not any(names):
+        found = ", ".join(name for name, _ in table.columns[:8])
+        raise InputError(path, f'the catalogue has no "model" column; its columns are {found}')
+    unread = [
+        Unread("model", "", "the model has no name, and is called by its place", place)
+        for name, place in zip(names, table.places, strict=True)
+        if not name
+    ]
+    names = [" ".join(name.split()) or at for name, at in zip(names, table.places, strict=True)]
+    fields, own_names, ignored = _interpret(table, kinds or {})
+    sources: dict[Feature, list[_Source]] = {}
+    for name, meanings, texts in fields:
+        unread += _unreadable(name, meanings, texts, table)
+        for meaning in meanings:
+            sources.setdefault(meaning.feature, []).append((meaning, texts))
+    columns = _columns(sources, names, table.decimal_mark)
+    if not columns.keys() - {"brand"}:
+        raise InputError(path, "the catalogue has no specification that earmark can read")
+    return Catalog(source, names, ids, aliases, columns, own_names, unread, ignored)
+
+
+def catalog_files(path: PathLike) -> list[NamedPath]:
+    """Return the files that a catalogue is read from."""
+    if not Path(path).is_dir():
+        return [named(path)]
+    files = expand([path])
+    return [f for f in files if syntax_of(f) or str(f).lower().endswith(TABLE_SUFFIXES)]
+
+
+def _read_file(path: PathLike) -> tuple[Input, records.Records]:
+    if syntax_of(path):
+        table = records.from_entries(path, records.entries_in(read_documents(path)))
+    else:
+        table = records.from_table(read_table(path, expected=vocabulary.is_known))
+    return describe_input(path), table
+
+
+def _read_folder(path: PathLike) -> tuple[Input, records.Records]:
+    hashes, places = [], []
+
+    def entries() -> Iterator[dict[str, Any]]:
+        for file in catalog_files(path):
+            source, table = _read_file(file)
+            hashes.append(source.sha256)
+            for row, place in enumerate(table.places):
+                places.append(f"{file.location.name}, {place}")
+                yield {name: texts[row] for name, texts in table.columns if texts[row]}
+
+    table = records.from_entries(path, entries())
+    digest = hashlib.sha256("".join(map(str, hashes)).encode()).hexdigest()
+    return Input(str(path), digest), records.Records(table.columns, places, table.decimal_mark)
+
+
+def _texts_in_role(table: records.Records, role: str) -> list[str]:
+    """Return each model's entry in the best column that gives its name, identifier or aliases."""
+    columns = [column for column in table.columns if vocabulary.role(column[0])[0] == role]
+    columns.sort(key=lambda column: vocabulary.role(column[0])[1])
+    rows = zip(*(texts for _, texts in columns), [""] * len(table.places), strict=True)
+    return [next(filter(None, row), "") for row in rows]
+
+
+def _interpret(
+    table: records.Records, kinds: Mapping[str, Declared]
+) -> tuple[
+    list[tuple[str, Sequence[Meaning], list[str]]], dict[str, tuple[Meaning, ...]], list[str]
+]:
+    """Return what each column means, the catalogue's own features, and the columns left out."""
+    if wrong := set(kinds.values()) - set(get_args(Declared)):
+        raise ParameterError(f"{wrong.pop()!r} is not one of {', '.join(get_args(Declared))}")
+    declared = {vocabulary.name_key(name): kind for name, kind in kinds.items()}
+    if absent := declared.keys() - {vocabulary.name_key(name) for name, _ in table.columns}:
+        raise ParameterError(f"a kind is declared for {absent.pop()!r}, which is not a column")
+    fields, ignored = [], []
+    own_names: dict[str, tuple[Meaning, ...]] = {}
+    for name, texts in table.columns:
+        kind: Any = declared.get(vocabulary.name_key(name))
+        if in_header := _DECLARED_IN_HEADER.fullmatch(name):
+            name, kind = in_header[1], kind or in_header[2].lower()
+        role = "" if kind else vocabulary.role(name)[0]
+        if "ignore" in (kind, role.removesuffix("d")) or not any(texts):
+            ignored.append(name)
+            continue
+        meanings: Sequence[Meaning] = vocabulary.meanings(name)
+        if kind:
+            meanings = [meaning for meaning in meanings if meaning.feature.kind == kind]
+        if not role and not _explains(meanings, texts, table.decimal_mark):
+            own = infer(name, texts, table.decimal_mark, kind)
+            # Two columns of one name, perhaps in different units, are one feature.
+            twin = own_names.setdefault(vocabulary.name_key(own.feature.label), (*meanings, own))
+            meanings = (*meanings, twin[-1]._replace(unit=own.feature.unit))
+            own_names[vocabulary.name_key(name)] = meanings
+        fields.append((name, meanings, texts))
+    return fields, own_names, ignored
+
+
+def _explains(meanings: Sequence[Meaning], texts: list[str], mark: str) -> bool:
+    """Tell whether known features account for a column. One called "type" may hold anything."""
+    if not all(meaning.incidental for meaning in meanings):
+        return True
+    sample = [text for text in texts[:: len(texts) // 200 + 1] if text]
+    readable = sum(any(not read(m, text, mark).problem for m in meanings) for text in sample)
+    return readable > 0.9 * len(sample)
+
+
+def _unreadable(
+    name: str, meanings: Sequence[Meaning], texts: list[str], table: records.Records
+) -> Iterator[Unread]:
+    first_places = dict(zip(reversed(texts), reversed(table.places), strict=True))
+    for text in dict.fromkeys(texts) if meanings else ():
+        if problem := problem_with(meanings, text, table.decimal_mark):
+            yield Unread(name, text[:200], problem, first_places[text])
+
+
+def _columns(
+    sources: dict[Feature, list[_Source]], names: list[str], mark: str
+) -> dict[str, Column]:
+    stated = {feature.key: _values(feature, found, mark) for feature, found in sources.items()}
+    features = FEATURES | {feature.key: feature for feature in sources}
+    if "brand" not in stated:
+        stated["brand"] = _brands_in(names)
+    values = {key: found for key, found in stated.items() if any(v is not None for v in found)}
+    derived = {key for key, _, _ in DERIVATIONS} - values.keys()
+    for key, origin, derive in DERIVATIONS:
+        if origin in values:
+            pairs = zip(values.get(key, [None] * len(names)), values[origin], strict=True)
+            values[key] = [known or (basis and derive(basis)) for known, basis in pairs]
+    columns = (
+        Column.of(features[key], values[key], derived=key in derived)
+        for key in features
+        if key in values
+    )
+    return {column.feature.key: column for column in columns if column.values}
+
+
+def _values(feature: Feature, sources: list[_Source], mark: str) -> list[Value | None]:
+    rows = list(zip(*(texts for _, texts in sources), strict=True))
+    parsed = {}
+    for row in dict.fromkeys(rows):
+        found = [
+            (m, read(m, text, mark).value)
+            for (m, _), text in zip(sources, row, strict=True)
+            if text
+        ]
+        parsed[row] = combine(feature, [pair for pair in found if pair[1] is not None])
+    return [parsed[row] for row in rows]
+
+
+def _brands_in(names: list[str]) -> list[Value | None]:
+    """Take brands from names such as "Sony Cyber-shot DSC-H300", if nearly all are like that."""
+    brand = Meaning(FEATURES["brand"], 0)
+    starts = [re.match(r"(Konica Minolta|[^\W\d_]{2,}) ", name) for name in names]
+    if sum(map(bool, starts)) < 0.9 * len(names):
+        return []
+    return [start and read(brand, start[1]).value for start in starts]

@@ -1,0 +1,78 @@
+"""The measurement that is expected to tell most about which model a camera is."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from earmark.camera.catalog import Catalog
+from earmark.camera.display import show
+from earmark.camera.kernels import Floats
+from earmark.camera.likelihood import Matcher
+from earmark.camera.parameters import WRONG
+from earmark.camera.results import Measurement
+
+# The posterior is summed up by this many evenly spaced draws.
+_DRAWS = (np.arange(48) + 0.5) / 48
+# Values within about 3% of each other cannot be told apart with a ruler or a kitchen scale.
+_RESOLVABLE = 0.03
+# What only a datasheet states is of less use to someone who holds an unlabelled camera, and a
+# catalogue's own columns may be of that sort.
+_ON_PAPER_DISCOUNT = 0.5
+_LEAST_BITS = 0.02
+
+
+class Planner:
+    """Chooses among a catalogue's measurable features by expected information gain."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        own = {meanings[-1].feature for meanings in catalog.own_names.values()}
+        self.columns = [c for c in catalog.columns.values() if c.feature.how or c.feature in own]
+        self.positions = np.array(
+            [np.append(c.kernel.positions, np.float32("nan"))[c.codes] for c in self.columns]
+        ).T.copy()
+        reliabilities = (Matcher.of(catalog).reliability(c, c.values[0]) for c in self.columns)
+        self.trust = np.array([1 - fitted.same_model[WRONG] for fitted in reliabilities])
+        self.preference = np.array(
+            [
+                _ON_PAPER_DISCOUNT if c.feature.on_paper or c.feature in own else 1
+                for c in self.columns
+            ]
+        )
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Planner":
+        """Return the catalogue's own instance."""
+        if cls not in catalog.cache:
+            catalog.cache[cls] = cls(catalog)
+        return catalog.cache[cls]  # type: ignore[no-any-return]
+
+    def next_measurement(
+        self, probabilities: Floats, known: Collection[str], leaders: Sequence[int]
+    ) -> Measurement | None:
+        """Return the best feature outside `known`, or None if none would help."""
+        open_ = [place for place, c in enumerate(self.columns) if c.feature.key not in known]
+        cumulative = np.cumsum(probabilities, dtype=np.float64)
+        models, draws = np.unique(
+            np.searchsorted(cumulative, _DRAWS * cumulative[-1]), return_counts=True
+        )
+        if len(models) < 2 or not open_:
+            return None
+        positions = self.positions[models][:, open_].T
+        mass = draws / len(_DRAWS) * ~np.isnan(positions)
+        alike = np.abs(positions[:, :, None] - positions[:, None]) < _RESOLVABLE
+        listed = mass.sum(axis=1, keepdims=True)
+        outcome = (alike * mass[:, None]).sum(axis=2) / np.maximum(listed, 1e-9)
+        bits = -(mass * np.log2(np.maximum(outcome, 1e-9))).sum(axis=1) * self.trust[open_]
+        best = int((bits * self.preference[open_]).argmax())
+        if bits[best] < _LEAST_BITS:
+            return None
+        column = self.columns[open_[best]]
+        feature = column.feature
+        expected = {
+            self.catalog.names[model]: show(feature, column[model])
+            for model in leaders
+            if column[model] is not None
+        }
+        how = feature.how or f"Find out its {feature.label}."
+        return Measurement(feature.key, feature.label, how, round(float(bits[best]), 2), expected)

@@ -1,0 +1,75 @@
+"""Pasted or typed text as named fields."""
+
+import re
+from collections.abc import Callable
+
+from earmark.camera.reading.numerals import clean
+from earmark.camera.vocabulary import NAMES, words
+
+_BULLET = re.compile(r"^[\s|]*(?:[-*•·▪#>]+\s+)?|\*\*|[\s|]+$")
+# A colon between digits belongs to a value: "16:9".
+_SEPARATOR = re.compile(
+    r"\s*(?:(?<!\d)[:：]|[:：](?!\d)|[=\t|]|\.{4,}|\s{3})[\s:=.]*?(?=\.\d|[^\s:=.]|$)"
+)
+_NEXT_FIELD = re.compile(r"(?:[,;]\s*|\s+)(?=([^\W\d][\w. ]{1,30}?)(\s*[:=]))")
+_LONGEST_NAME_WORDS = 5
+
+
+def fields_in(text: str, is_known: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Return the fields of lines such as "name: value", "name = value" or "name<tab>value".
+
+    A value may be on the line after its name, or go on over several lines. A line that is not
+    a field is returned as a name with no value.
+    """
+    fields: list[tuple[str, str]] = []
+    for line in text.splitlines():
+        content = _BULLET.sub("", line)
+        if not re.search(r"\w", content) or content.startswith("```"):
+            continue
+        name, value = _split(content, is_known)
+        last_name, last_value = fields[-1] if fields else ("", "")
+        if is_known(last_name) and _goes_on(line, name, value, last_value, is_known):
+            fields[-1] = (last_name, f"{last_value}\n{content}".strip())
+        else:
+            fields += _on_one_line(name, value, is_known)
+    return fields
+
+
+def _split(line: str, is_known: Callable[[str], bool]) -> tuple[str, str]:
+    name, *rest = _SEPARATOR.split(line, maxsplit=1)
+    if is_known(name):
+        return name, rest[0] if rest else ""
+    # "Weight 500 g", as text copied from a PDF has it.
+    line_words = line.split(maxsplit=_LONGEST_NAME_WORDS)
+    for count in range(1, len(line_words)):
+        start, value = " ".join(line_words[:count]), " ".join(line_words[count:])
+        is_value = not value[0].isalpha() or value[0] in "ΦφØøFf" or len(line_words) == count + 1
+        is_name = is_known(start) and not is_known(" ".join(line_words[: count + 1]))
+        if is_value and is_name and (not rest or re.search(r"\d", name)):
+            return start, value
+    return name, rest[0] if rest else ""
+
+
+def _goes_on(
+    line: str, name: str, value: str, last_value: str, is_known: Callable[[str], bool]
+) -> bool:
+    """Tell whether a line carries on the value of the field before it."""
+    if value and _is_continuation(name):
+        return bool(re.search(r"\d", value))
+    if is_known(name):
+        return False
+    return not value and (not last_value or line[0].isspace() or not words(name)[0].isalpha())
+
+
+def _is_continuation(name: str) -> bool:
+    return bool(re.search(NAMES["continuations"], clean(name)))
+
+
+def _on_one_line(name: str, value: str, is_known: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Split "weight=500g, shape=dome" into its fields."""
+    fields, start = [], 0
+    for gap in _NEXT_FIELD.finditer(value[:2000]):
+        if gap.start() > start and is_known(gap[1]) and not _is_continuation(gap[1]):
+            fields.append((name, value[start : gap.start()]))
+            name, start = gap[1], gap.end(2)
+    return [*fields, (name, value[start:].strip())]

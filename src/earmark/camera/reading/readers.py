@@ -1,0 +1,132 @@
+"""One field's text to one feature's value, and several fields' values to one."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from earmark.camera.reading import optics, quantities, wording
+from earmark.camera.reading.numerals import clean, spellings
+from earmark.camera.values import Cylinder, Value, numbers_in
+from earmark.camera.vocabulary import Feature, Meaning, families_of
+
+MAX_VALUE_LENGTH = 2000
+
+_Reader = Callable[[str, Feature, str], Value | None]
+# These read commas as the separators of a list, or read no numbers at all.
+_VERBATIM: dict[str, _Reader] = {
+    reader.__name__: reader
+    for reader in (
+        *(optics.resolutions, optics.iso, wording.phrase, wording.items, wording.term),
+        *(wording.terms, wording.codes, wording.flag, wording.brand, wording.year),
+        wording.processor,
+    )
+}
+_NUMERIC: dict[str, _Reader] = {
+    reader.__name__: reader
+    for reader in (
+        *(quantities.number, quantities.nearest, quantities.either_way, quantities.interval),
+        *(quantities.size, quantities.temperature, quantities.bit_rate, optics.sensor),
+        *(optics.illumination, optics.focal_lengths, optics.equivalent_focal_length),
+        *(optics.aperture, optics.horizontal_angle, optics.diagonal_angle, optics.shutter),
+    )
+}
+_BLANK = re.compile(
+    r"[-?./ ]*|n/?a|n\.a\.?|nan|null|unknown|unbekannt|tb[acd]\.?|not (?:specified|known).*"
+)
+_SPREADSHEET_ERROR = re.compile(r"#(?:n/a|[a-z/0]+[!?])")
+_LONG_NUMERAL = re.compile(r"\d{16}")
+NO_VALUE = "no value of this kind was found in it"
+
+
+class Reading(NamedTuple):
+    """A value, or the reason there is none. A blank field has neither."""
+
+    value: Value | None = None
+    problem: str = ""
+
+
+@functools.lru_cache(maxsize=2**17)
+def read(meaning: Meaning, text: str, mark: str = "") -> Reading:
+    """Read one field. `mark` is the decimal mark of the file it is from, if that is known."""
+    if len(text) > MAX_VALUE_LENGTH:
+        return Reading(problem=f"it is longer than {MAX_VALUE_LENGTH} characters")
+    text = clean(text)
+    feature = _number_of(meaning.feature) if meaning.part else meaning.feature
+    if _BLANK.fullmatch(text):
+        return Reading()
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        return Reading(problem="it is a spreadsheet error")
+    if meaning.incidental and not re.search(feature.cue, text):
+        return Reading(problem=NO_VALUE)
+    if feature.reader in _VERBATIM:
+        value = _VERBATIM[feature.reader](text, feature, meaning.unit)
+        if value is None and feature.open and not meaning.incidental:
+            value = wording.phrase(text, feature, "")
+        return _checked(value, feature)
+    if _LONG_NUMERAL.search(re.sub(r"\.\d+", "", text)):
+        return Reading(problem=NO_VALUE)
+    spelt = spellings(text)
+    reader = _NUMERIC[feature.reader]
+    point = _checked(reader(spelt["."], feature, meaning.unit), feature)
+    if spelt["."] == spelt[","]:
+        return point
+    comma = _checked(reader(spelt[","], feature, meaning.unit), feature)
+    if point.problem or comma.problem or point == comma:
+        return point if comma.problem else comma
+    ambiguous = Reading(problem="its comma or point could mark either decimals or thousands")
+    return {".": point, ",": comma}.get(mark, ambiguous)
+
+
+def problem_with(meanings: Sequence[Meaning], text: str, mark: str) -> str:
+    """Return why a field gives none of the features it may hold, or "" if it gives one."""
+    problems = [read(meaning, text, mark).problem for meaning in meanings]
+    return max(problems, key=lambda problem: problem != NO_VALUE) if all(problems) else ""
+
+
+@functools.cache
+def _number_of(feature: Feature) -> Feature:
+    return replace(feature, reader="number", units=feature.units or "dots")
+
+
+def _checked(value: Value | None, feature: Feature) -> Reading:
+    if value is None:
+        return Reading(problem=NO_VALUE)
+    low, high = feature.range
+    if all(low <= number <= high for number in numbers_in(value)):
+        return Reading(value)
+    limits = f"{low:g} to {high:g} {feature.unit}".strip()
+    return Reading(problem=f"it is outside the plausible {limits}; is a unit missing?")
+
+
+def combine(feature: Feature, found: Sequence[tuple[Meaning, Value]]) -> Value | None:
+    """Return the one value that several fields give, such as a minimum and a maximum."""
+    found = sorted(found, key=lambda pair: pair[0].rank)
+    whole = [value for meaning, value in found if meaning.is_direct]
+    parts = {meaning.part: value for meaning, value in reversed(found) if meaning.part}
+    if parts and (assembled := _assemble(feature, parts)):
+        whole.append(assembled)
+    values = whole or [value for meaning, value in found if meaning.incidental]
+    if len(values) < 2:
+        return values[0] if values else None
+    if feature.kind == "interval":
+        return quantities.span([end for value in values for end in value])
+    if feature.reader == "resolutions":
+        return optics.by_area(set().union(*values))
+    if feature.reader == "focal_lengths" and all(len(set(numbers_in(v))) == 1 for v in values):
+        return (quantities.span(list(numbers_in(tuple(values)))),)
+    if feature.kind == "collection":
+        return tuple(sorted(set().union(*values)))
+    # "BSI CMOS" says more than "CMOS", and does not contradict it.
+    families = families_of(feature.terms)
+    return next((value for value in values if families.get(value) == values[0]), values[0])
+
+
+def _assemble(feature: Feature, parts: dict[str, float]) -> Value | None:
+    lengths = [parts[part] for part in feature.parts if part in parts]
+    if feature.reader == "resolutions":
+        return ((int(max(lengths)), int(min(lengths))),) if len(lengths) == 2 else None
+    if "diameter" in parts and len(lengths) == 2:
+        return Cylinder(parts["diameter"], lengths[0])
+    return tuple(lengths[:3])
