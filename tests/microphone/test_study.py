@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from earmark import ParameterError
+from earmark.microphone.folds import Grouping
 from earmark.microphone.simulation import simulate
 from earmark.microphone.source import Reference, read_source
 from earmark.microphone.study import StudySettings, extract_features, features, run_study, trials
@@ -106,16 +107,17 @@ def test_another_seed_draws_other_noise(fleet, cache, study):
 def test_folds_keep_sessions_whole_and_leave_every_device_in_training():
     labels = np.repeat([0, 0, 0, 1, 1, 2], 4)
     sessions = np.repeat(["a", "b", "c", "b", "c", "a"], 4)
-    grouped = split("grouped", labels, sessions, 10, 0)
+    grouping = Grouping.of(labels, sessions, sessions)
+    grouped = split("grouped", grouping, 10, 0)
     assert sorted(np.concatenate(grouped)) == list(range(20))
     for test in grouped:
         train = np.delete(np.arange(24), test)
         assert set(labels[train]) == {0, 1, 2}
         tested = set(zip(labels[test], sessions[test], strict=True))
         assert tested.isdisjoint(zip(labels[train], sessions[train], strict=True))
-    shuffled = split("shuffled", labels, sessions, 4, 0)
+    shuffled = split("shuffled", grouping, 4, 0)
     assert [np.bincount(labels[test]).tolist() for test in shuffled] == [[3, 2, 1]] * 4
-    assert split("grouped", labels, np.full(24, ""), 10, 0) == []
+    assert split("grouped", Grouping.of(labels, [""] * 24, sessions), 10, 0) == []
 
 
 def test_the_full_grid_is_the_papers_table_2():

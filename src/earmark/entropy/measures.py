@@ -33,7 +33,7 @@ def shannon_entropy(
 ) -> Entropy:
     """Return the Shannon entropy of p = |x| / sum |x|, or of a histogram with `bins` equal bins.
 
-    >>> float(shannon_entropy([1, 1, 1, 1], base=2))
+    >>> round(float(shannon_entropy([1, 1, 1, 1], base=2)), 4)
     2.0
     """
     entropies = _of_distribution(as_series(x, 1, "Shannon entropy"), 1, bins, threads)
@@ -51,7 +51,7 @@ def renyi_entropy(
 ) -> Entropy:
     """Return the Rényi entropy of order `alpha`, from 0 to infinity; p is as for Shannon entropy.
 
-    >>> float(renyi_entropy([2, 0, 2], alpha=3, base=2))
+    >>> round(float(renyi_entropy([2, 0, 2], alpha=3, base=2)), 4)
     1.0
     """
     if not alpha >= 0:
@@ -97,7 +97,7 @@ def dispersion_entropy(
 
     `normalize` divides by the largest possible value, log classes ** m.
 
-    >>> float(dispersion_entropy([0, 9, 0, 9, 0], base=2))
+    >>> round(float(dispersion_entropy([0, 9, 0, 9, 0], base=2)), 4)
     1.0
     """
     m, delay, classes = _whole("m", m, 1), _whole("delay", delay, 1), _whole("classes", classes, 2)

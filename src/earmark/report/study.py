@@ -96,10 +96,11 @@ def summary_section(study: Study) -> Section:
     method = Paragraph(
         f"This repeats the experiments of {_PAPER}, on other recordings; table and figure numbers "
         "are the paper's. White noise was added at each SNR, to training and test alike. The "
-        f"entropy features go to a tuned {LABELS[study.settings.classifier]}, and see only the band "
-        f"below {PAPER_RATE / 2 / decimation:,.0f} Hz at decimation {decimation}; the spectrum "
-        "method sees the whole band. Features were selected and classifiers tuned inside each "
-        "training fold. Ranges are 95% intervals that take repeats as independent."
+        f"entropy features go to a tuned {LABELS[study.settings.classifier]}, and see only what "
+        f"lies below {PAPER_RATE / 2 / decimation:,.0f} Hz at decimation {decimation}; the "
+        "spectrum method sees the whole band. Features were selected and classifiers tuned inside "
+        f"each training fold, on at most {study.settings.sample:,} of its repeats. Ranges are 95% "
+        "intervals that take repeats as independent."
     )
     return Section("Summary", summary, [*tables, Caveats(study.caveats)], [method])
 

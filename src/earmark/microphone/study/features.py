@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from earmark.dsp.acoustics import Floats
 from earmark.dsp.degradation import add_noise
@@ -19,6 +18,7 @@ from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
 from earmark.io.files import PathLike, describe_input, natural_order
+from earmark.microphone.folds import Grouping
 from earmark.microphone.paper import entropy_features
 from earmark.microphone.repeats import KnownSound, spread_evenly
 from earmark.microphone.source import Reference
@@ -67,8 +67,10 @@ class Features:
         return np.repeat(np.arange(len(self.devices)), [len(d.sessions) for d in self.devices])
 
     @property
-    def sessions(self) -> NDArray[np.str_]:
-        return np.array([session for device in self.devices for session in device.sessions])
+    def grouping(self) -> Grouping:
+        # Sessions stand in for files too, so that no fold ever divides a session.
+        sessions = [session for device in self.devices for session in device.sessions]
+        return Grouping.of(self.labels.tolist(), sessions, sessions)
 
     @property
     def refused(self) -> list[Refusal]:

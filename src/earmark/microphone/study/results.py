@@ -129,8 +129,8 @@ def run_study(
     """
     settings = settings or StudySettings()
     features = extract_features(references, cache, settings, audio=audio, workers=workers)
-    labels, devices = features.labels, features.devices
-    folds = {s: split(s, labels, features.sessions, settings.folds, settings.seed) for s in SCHEMES}
+    grouping, devices = features.grouping, features.devices
+    folds = {s: split(s, grouping, settings.folds, settings.seed) for s in SCHEMES}
     pairs = _pairs(devices)
     trials = [
         Trial(scheme, condition, test.tolist(), pairs)

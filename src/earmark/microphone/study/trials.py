@@ -1,5 +1,6 @@
 """One fold under one condition: select and tune on its training rows, then name its test rows."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from earmark.dsp.acoustics import Floats
 from earmark.microphone.classifiers import fit_paper_scorer
+from earmark.microphone.folds import Grouping, Rows
 from earmark.microphone.paper import PaperSettings, Selection, most_often_chosen, top_ten_counts
 from earmark.microphone.repeats import spread_evenly
 from earmark.microphone.spectrum import Labels, band_edges, fit_discriminant
@@ -61,18 +63,18 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _Repeats:
+    """`labels` number all the study's devices; `grouping` numbers only those present."""
+
     values: Floats
     labels: Labels
-    sessions: np.ndarray
+    grouping: Grouping
 
-    def __getitem__(self, index: np.ndarray) -> "_Rows":
-        return _Rows(self.values[index], self.labels[index], self.sessions[index])
+    def __getitem__(self, rows: Rows) -> "_Repeats":
+        return _Repeats(self.values[rows], self.labels[rows], self.grouping[rows])
 
-    def renumbered(self) -> tuple[Labels, Labels]:
-        """Return the devices present, and labels from 0 upward."""
-        devices, labels = np.unique(self.labels, return_inverse=True)
-        return devices, labels
+    def holding_out(self, test: Rows) -> tuple["_Repeats", "_Repeats"]:
+        return self[np.delete(np.arange(len(self.labels)), test)], self[test]
 
 
 def run_trial(trial: Trial, features: Features, settings: StudySettings) -> Outcome:
@@ -83,8 +85,8 @@ def run_trial(trial: Trial, features: Features, settings: StudySettings) -> Outc
     if outcome := features.cache.find(name, Outcome):
         return outcome
     values, seconds = features.load(trial.condition)
-    rows = _Rows(values, features.labels, features.sessions)
-    train, test = rows[np.delete(np.arange(len(values)), trial.test)], rows[np.array(trial.test)]
+    everything = _Repeats(values, features.labels, features.grouping)
+    train, test = everything.holding_out(np.array(trial.test))
     outcome = Outcome(trial, seconds / len(values), [])
     if trial.condition[1] is None:
         outcome.fits.append(_fit_spectrum(train, test, features))
@@ -95,7 +97,7 @@ def run_trial(trial: Trial, features: Features, settings: StudySettings) -> Outc
 
 
 def _run_paper(
-    train: _Rows, test: _Rows, settings: StudySettings, leading: bool, outcome: Outcome
+    train: _Repeats, test: _Repeats, settings: StudySettings, leading: bool, outcome: Outcome
 ) -> None:
     """Compare sets of features and, at the `leading` decimation, classifiers and pairs too."""
     sample = _sample(train, settings.sample)
@@ -105,14 +107,13 @@ def _run_paper(
         outcome.top_ten[selection] = counts.tolist()
         chosen[selection] = most_often_chosen(counts)
 
-    inner = split(
-        outcome.trial.scheme, sample.labels, sample.sessions, _TUNING_FOLDS, settings.seed
-    )
     # With one session left to train on, tuning can only shuffle it.
-    inner = inner or split("shuffled", sample.labels, sample.sessions, _TUNING_FOLDS, settings.seed)
+    inner = split(outcome.trial.scheme, sample.grouping, _TUNING_FOLDS, settings.seed)
+    inner = inner or split("shuffled", sample.grouping, _TUNING_FOLDS, settings.seed)
+    splits = [sample.holding_out(rows) for rows in inner]
 
     def tune(features: str, classifier: ClassifierName) -> PaperSettings:
-        return _best_of(settings.candidates(classifier), sample, inner, chosen[features])
+        return _best_of(settings.candidates(classifier), splits, chosen[features])
 
     variants = [(features, settings.classifier) for features in FEATURE_SETS]
     variants += [("all", classifier) for classifier in CLASSIFIER_NAMES if leading]
@@ -125,7 +126,7 @@ def _run_paper(
             outcome.pair_scores[name] = _score_pair(train, test, pair, svm, chosen["nca"])
 
 
-def _sample(rows: _Rows, most: int) -> _Rows:
+def _sample(rows: _Repeats, most: int) -> _Repeats:
     """Return about `most` rows, spread over every device's recordings."""
     if len(rows.labels) <= most:
         return rows
@@ -136,26 +137,26 @@ def _sample(rows: _Rows, most: int) -> _Rows:
 
 
 def _best_of(
-    candidates: list[PaperSettings], rows: _Rows, folds: list[Labels], chosen: Labels
+    candidates: list[PaperSettings], splits: list[tuple[_Repeats, _Repeats]], chosen: Labels
 ) -> PaperSettings:
-    """Return the first candidate with the fewest errors over the folds."""
-    splits = [(rows[np.delete(np.arange(len(rows.labels)), test)], rows[test]) for test in folds]
-    best, fewest = candidates[0], len(rows.labels) + 1
+    """Return the first candidate with the fewest errors over the splits."""
+    best, fewest = candidates[0], math.inf
     for candidate in candidates:
         errors = 0
         for train, test in splits:
             if errors >= fewest:
                 break
-            errors += np.count_nonzero(
-                _fit(train, test, candidate, "", chosen).predicted != test.labels
-            )
+            predicted = _fit(train, test, candidate, "", chosen).predicted
+            errors += int(np.not_equal(predicted, test.labels).sum())
         if errors < fewest:
             best, fewest = candidate, errors
     return best
 
 
-def _fit(train: _Rows, test: _Rows, tuned: PaperSettings, features: str, chosen: Labels) -> Fit:
-    devices, labels = train.renumbered()
+def _fit(
+    train: _Repeats, test: _Repeats, tuned: PaperSettings, features: str, chosen: Labels
+) -> Fit:
+    devices, labels = np.unique(train.labels), train.grouping.labels
     started = time.thread_time()
     scorer = fit_paper_scorer(train.values, labels, tuned, chosen)
     trained = time.thread_time()
@@ -166,9 +167,9 @@ def _fit(train: _Rows, test: _Rows, tuned: PaperSettings, features: str, chosen:
     return Fit(features, tuned.classifier, tuned, predicted.tolist(), *times)
 
 
-def _fit_spectrum(train: _Rows, test: _Rows, features: Features) -> Fit:
-    devices, labels = train.renumbered()
-    setups = round(len(set(zip(labels, train.sessions, strict=True))) / len(devices))
+def _fit_spectrum(train: _Repeats, test: _Repeats, features: Features) -> Fit:
+    devices, labels = np.unique(train.labels), train.grouping.labels
+    setups = train.grouping.setups
     bins = np.diff(band_edges(features.rate)) * features.duration_s
     started = time.thread_time()
     discriminant = fit_discriminant(train.values, labels, bins=bins, setups=setups)
@@ -179,9 +180,9 @@ def _fit_spectrum(train: _Rows, test: _Rows, features: Features) -> Fit:
 
 
 def _score_pair(
-    train: _Rows, test: _Rows, pair: tuple[int, int], tuned: PaperSettings, chosen: Labels
+    train: _Repeats, test: _Repeats, pair: tuple[int, int], tuned: PaperSettings, chosen: Labels
 ) -> tuple[list[float], list[float]]:
-    train, test = (rows[np.isin(rows.labels, pair)] for rows in (train, test))
+    train, test = (rows[np.flatnonzero(np.isin(rows.labels, pair))] for rows in (train, test))
     if not len(test.labels):
         return [], []
     scorer = fit_paper_scorer(
