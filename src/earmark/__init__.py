@@ -10,7 +10,8 @@ _PACKAGES = ("camera", "case", "entropy", "learn", "microphone", "voice")
 __getattr__ = lazy_exports(
     __name__,
     {
-        "io.audio": ["load_audio", "open_audio", "Recording"],
+        "io.audio": ["load_audio", "open_audio", "AudioOptions", "Recording"],
+        "entropy_files": ["measure_entropy", "EntropySettings"],
         "io.decoding": ["RawFormat"],
         "io.inspection": ["inspect"],
         "parallel": ["Workers"],

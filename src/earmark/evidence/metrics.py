@@ -79,7 +79,7 @@ def equal_error_rate(targets: ArrayLike, others: ArrayLike) -> float:
 def area_under_roc(targets: ArrayLike, others: ArrayLike) -> float:
     """Return the chance that a target outscores another trial; ties count half."""
     false_alarms, misses = error_tradeoff(targets, others)
-    return float(np.trapezoid(1 - false_alarms, 1 - misses) + 1)
+    return float(-np.trapezoid(1 - misses, false_alarms))
 
 
 def cllr(target_log10_lrs: ArrayLike, other_log10_lrs: ArrayLike) -> float:

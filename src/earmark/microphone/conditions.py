@@ -21,6 +21,8 @@ _BIT_RATES = (6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192)
 _BAND_TOPS_HZ = (1600, 3400, 4800, 6800, 9500, 13_000, 17_000)
 _SPAN_STEPS = 10
 TELEPHONE_BAND = (400, 3400)
+# The share of its sample rate that a recording without a band limit reaches.
+FULL_BAND_SHARE = 0.451
 # Variable-rate encoders spend a little less on speech than they are asked to.
 _ASKED_OVER_SPENT = 1.08
 # Above this a codec that cannot be reproduced is taken as harmless.

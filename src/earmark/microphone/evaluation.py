@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import EarmarkError
-from earmark.findings import Refusal
+from earmark.findings import Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.microphone.conditions import Condition
 from earmark.microphone.fitting import Judgement, fit, validation_splits
@@ -43,6 +43,7 @@ class Evaluation:
     summary: Summary
     targets: NDArray[np.float64]
     others: NDArray[np.float64]
+    files: list[Input]
 
 
 def evaluate(
@@ -92,7 +93,7 @@ def evaluate(
         confusion=confusion.tolist(),
         refused=references.refused,
     )
-    return Evaluation(summary, ratios.targets, ratios.others)
+    return Evaluation(summary, ratios.targets, ratios.others, references.files)
 
 
 def _judge_split(

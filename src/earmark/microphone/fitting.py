@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import msgspec
@@ -24,6 +24,14 @@ Reach = Literal["unit", "model"]
 
 # Ratios calibrated on simulated changes of room are never allowed beyond weak support.
 _ELSEWHERE_BOUND_LOG10 = 0.7
+_SAME_PLACE_PERCENTILE = 98
+
+
+class Elsewhere(msgspec.Struct, frozen=True):
+    """How to weigh speech that may be from another place than a library's one session."""
+
+    beyond_distance: float
+    calibration: Calibration
 
 
 class Validation(msgspec.Struct, frozen=True):
@@ -32,7 +40,7 @@ class Validation(msgspec.Struct, frozen=True):
     rule: Rule
     rates: ErrorRates
     setups: int
-    elsewhere: Calibration | None
+    elsewhere: Elsewhere | None
 
 
 @dataclass(frozen=True)
@@ -59,28 +67,41 @@ class Fit:
 
     def judge(self, measures: Measures, *, may_exclude: bool = True) -> Judgement:
         """Weigh the takes of one recording. Their median score is no surer than one take's."""
-        rule, one_session = self.validation.rule, self.validation.setups == 1
+        rule, setups = self.validation.rule, self.validation.setups
+        levels = np.median(measures.levels, axis=0)
         scores = np.median(self.scorer.scores(measures.features), axis=0)
         ratios, nobody = rule.calibration.log10_lr(scores), np.zeros(len(scores), bool)
-        if self.profile.is_foreign(
-            np.median(measures.levels, axis=0), setups=self.validation.setups
-        ):
-            return Judgement("inconclusive", scores, 0 * ratios, nobody, other_setup=True)
-        # Another speaker or room lowers every score, and one session cannot show by how much.
-        may_exclude &= not (one_session and measures.floors.size)
-        excluded = (scores < rule.exclusion) & may_exclude
+        unweighed = Judgement("inconclusive", scores, 0 * ratios, nobody, other_setup=True)
+        if self.profile.is_foreign(levels, setups=setups):
+            return self._elsewhere(measures) or unweighed
+        if self.validation.elsewhere and not self._in_same_place(measures, scores):
+            return self._elsewhere(measures) or unweighed
+        # One session cannot show how far a move lowers a device's score.
+        covered = setups > 1 or (not measures.floors.size and self.profile.shares_setup(levels))
+        excluded = (scores < rule.exclusion) & may_exclude & covered
         reach = self._reach(scores)
         if rule.names(scores[None])[0]:
             return Judgement("identified", scores, ratios, excluded, reach)
         if excluded.all():
             return Judgement("none-of-these", scores, ratios, excluded)
-        if may_exclude or scores.max() >= rule.naming_model:
-            return Judgement("inconclusive", scores, ratios, excluded, reach and "model")
+        if ratios.max() < 0 and not (covered and may_exclude):
+            return replace(unweighed, other_setup=not covered)
+        return Judgement("inconclusive", scores, ratios, excluded, reach and "model")
+
+    def _in_same_place(self, measures: Measures, scores: Floats) -> bool:
+        assert isinstance(self.scorer, speech.CosineScorer) and self.validation.elsewhere
+        distance = np.median(self.scorer.distances(measures.features).min(axis=1))
+        near = distance <= self.validation.elsewhere.beyond_distance
+        return bool(near and scores.max() >= self.validation.rule.naming_model)
+
+    def _elsewhere(self, measures: Measures) -> Judgement | None:
         if self.broad is None or self.validation.elsewhere is None:
-            return Judgement("inconclusive", scores, 0 * ratios, nobody, other_setup=one_session)
+            return None
         scores = np.median(self.broad.scores(measures.features), axis=0)
-        ratios = self.validation.elsewhere.log10_lr(scores)
-        return Judgement("inconclusive", scores, ratios, nobody, other_setup=True)
+        ratios = self.validation.elsewhere.calibration.log10_lr(scores)
+        return Judgement(
+            "inconclusive", scores, ratios, np.zeros(len(scores), bool), other_setup=True
+        )
 
     def _reach(self, scores: Floats) -> Reach | None:
         rule, best = self.validation.rule, int(scores.argmax())
@@ -107,15 +128,15 @@ def fit(
     # Every split is fitted as the whole is, so that its scores are on the same scale.
     fit_scorer = functools.partial(method.fit, condition=condition, setups=grouping.setups)
 
-    def held_out(fitter: Callable[[Floats, Labels], Scorer], tested: Floats) -> Trials:
+    def held_out(
+        scoring: Callable[[Floats, Labels], Callable[[Floats], Floats]], tested: Floats = features
+    ) -> Trials:
         def score(split: Split) -> Floats:
-            return fitter(features[split.train], grouping[split.train].labels).scores(
-                tested[split.test]
-            )
+            return scoring(features[split.train], grouping[split.train].labels)(tested[split.test])
 
         return Trials.run(splits, grouping, score)
 
-    trials = held_out(fit_scorer, features)
+    trials = held_out(lambda *training: fit_scorer(*training).scores)
     rule = fit_rule(trials, grouping, models, method.name)
     ratios = Trials(rule.calibration.log10_lr(trials.scores), trials.labels)
     rates = ErrorRates.of(ratios, np.nanargmax(trials.scores, axis=1), rule.names(trials.scores))
@@ -123,17 +144,20 @@ def fit(
     broad = elsewhere = None
     if method.name == "speech" and grouping.setups == 1:
         kept = condition.passes(speech.SIGNATURE_HZ)
-        fit_broad = functools.partial(
-            speech.fit_cosine, kept=kept, ripple=speech.OTHER_PLACE_RIPPLE
+        near, far = (
+            functools.partial(speech.fit_cosine, kept=kept, ripple=ripple)
+            for ripple in (speech.SAME_PLACE_RIPPLE, speech.OTHER_PLACE_RIPPLE)
         )
+        distances = held_out(lambda *training: near(*training).distances).targets
         moved = speech.moved_elsewhere(features, kept, np.random.default_rng(0))
-        weak = calibrate_trials(held_out(fit_broad, moved), grouping)
-        elsewhere = msgspec.structs.replace(
+        weak = calibrate_trials(held_out(lambda *training: far(*training).scores, moved), grouping)
+        bounded = msgspec.structs.replace(
             weak,
             lowest=max(weak.lowest, -_ELSEWHERE_BOUND_LOG10),
             highest=min(weak.highest, _ELSEWHERE_BOUND_LOG10),
         )
-        broad = fit_broad(features, grouping.labels)
+        elsewhere = Elsewhere(float(np.percentile(distances, _SAME_PLACE_PERCENTILE)), bounded)
+        broad = far(features, grouping.labels)
     profile = Profile.fit(
         method.hertz(condition), measures.levels, measures.floors, grouping.labels
     )

@@ -44,6 +44,14 @@ class Device(msgspec.Struct, frozen=True):
     seconds: float
 
 
+class Contents(msgspec.Struct, frozen=True):
+    """What a library holds."""
+
+    method: MethodName
+    devices: list[Device]
+    error_rates: ErrorRates
+
+
 class _Header(msgspec.Struct):
     method: Method
     models: dict[str, str]
@@ -94,6 +102,10 @@ class Library:
         )
         rows = zip(references.models.items(), *columns, strict=True)
         return [Device(name, model or None, *counts) for (name, model), *counts in rows]
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(self.method, self.devices, self.error_rates)
 
     def fit_under(self, condition: Condition, workers: Workers = SERIAL) -> Fit:
         """Return the method fitted to the references put through a condition, fitting it once."""

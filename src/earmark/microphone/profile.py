@@ -23,7 +23,9 @@ _EXPLAINED_SHARE = 0.5
 # How far below every reference's floor a questioned file's must lie to be given noise itself.
 _CLEANER_DB = 8.0
 _TELLING_SHARE_OF_BANDS = 0.4
-_TELEPHONE_DARKER_DB = 15.0
+_EMPTY_DB, _TELEPHONE_DARKER_DB = 10.0, 15.0
+# A floor that follows one colour of noise this closely is that noise.
+_SAME_SHAPE_DB, _NOISIER_DB = 1.5, 4.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Profile:
     means: Floats
     spread: Floats
     usual_ripple: Floats
+    device_ripple: Floats
     floors: Floats
 
     @classmethod
@@ -43,13 +46,29 @@ class Profile:
         counts = np.bincount(labels)[labels]
         ripple = _ripple(residuals, spread) * counts / np.maximum(1, counts - 1)
         percentiles = np.percentile(floors, [5, 50, 95], axis=0)
-        return cls(hertz, means, spread, np.array(np.percentile(ripple, 99)), percentiles)
+        nearest = max(np.sort(_ripple(mean - means, spread))[1] for mean in means)
+        usual = np.percentile(ripple, 99)
+        return cls(hertz, means, spread, np.array(usual), np.array(nearest), percentiles)
 
     def is_foreign(self, levels: Floats, *, setups: int) -> bool:
         """Return whether the fine structure of a spectrum, which a room sets, is unlike any here."""
         usual = float(self.usual_ripple) * (setups / (setups - 1) if setups > 1 else 1)
         limit = max(_LEAST_FOREIGN_RIPPLE_DB, _FOREIGN_OVER_USUAL * usual)
         return bool(_ripple(levels - self.means, self.spread).min() > limit)
+
+    def shares_setup(self, levels: Floats) -> bool:
+        """Return whether the fine structure matches so well that nothing can have moved.
+
+        Where the references' own repeats or devices differ as much as a move would, it cannot.
+        """
+        usual = _FOREIGN_OVER_USUAL * float(self.usual_ripple + self.device_ripple)
+        limit = min(_LEAST_FOREIGN_RIPPLE_DB, usual)
+        return bool(_ripple(levels - self.means, self.spread).min() <= limit)
+
+    def is_empty_above(self, levels: Floats, hertz: float) -> bool:
+        """Return whether a spectrum lacks, above a frequency, what even the dullest device has."""
+        lack = (self.means.min(axis=0) - levels)[self.hertz > hertz]
+        return len(lack) > 0 and bool(lack.mean() > _EMPTY_DB)
 
     def lacks_treble(self, levels: Floats) -> bool:
         """Return whether a spectrum is so much duller than any here that a telephone is likely."""
@@ -91,7 +110,7 @@ class Profile:
         floor, (lowest, usual, highest) = floor[kept], self.floors[:, kept]
         for louder, quieter, bar, for_references in (
             (floor, usual, highest, True),
-            (usual, floor, np.maximum(floor + _CLEANER_DB + usual - lowest, floor), False),
+            (usual, floor, floor + _CLEANER_DB + usual - lowest, False),
         ):
             shapes = decibels(np.array([noise_shape(FLOOR_HZ[kept], tilt) for tilt in _TILTS_DB]))
             # The most noise of each colour that fits under the floor; the best colour fills it.
@@ -99,6 +118,8 @@ class Profile:
             colour = int((shapes.mean(axis=1) + levels).argmax())
             noise = shapes[colour] + levels[colour]
             above = noise > bar
+            if for_references and np.mean(louder - noise < _SAME_SHAPE_DB) > 0.5:
+                above |= noise > usual + _NOISIER_DB
             if above.mean() >= _TELLING_SHARE_OF_BANDS:
                 missing = np.median(1 - 10 ** ((quieter - noise)[above] / 10))
                 level = levels[colour] + float(decibels(missing))

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
+from earmark.dsp.acoustics import Floats
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER, measure_quality
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frames
@@ -13,7 +14,15 @@ from earmark.findings import Caveat, Input
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.io.files import PathLike
 from earmark.io.inspection import clipping_caveats
-from earmark.microphone.conditions import TELEPHONE_BAND, Coding, Condition, band_below, common_span
+from earmark.microphone.conditions import (
+    FULL_BAND_SHARE,
+    TELEPHONE_BAND,
+    Coding,
+    Condition,
+    Span,
+    band_below,
+    common_span,
+)
 from earmark.microphone.library import Library
 from earmark.microphone.methods import Measures, Method
 from earmark.microphone.profile import Profile
@@ -73,9 +82,7 @@ class Examiner:
             takes, shared, obstacles = self._speech(stream)
 
         measures = self.method.measure(takes, shared)
-        band = band_below(quality.bandwidth_hz or stream.rate / 2, shared.band, self.method.top_hz)
-        if band == shared.band and self.profile.lacks_treble(np.median(measures.levels, axis=0)):
-            band = TELEPHONE_BAND
+        band = self._band(np.median(measures.levels, axis=0), quality.bandwidth_hz, stream.rate)
         shared = replace(shared, band=band)
         theirs, own = self._with_codec(Coding.of(stream), *self._with_noise(measures, shared))
         if own != replace(shared, band=self.condition.band):
@@ -121,6 +128,17 @@ class Examiner:
             [take if len(take) > 1 else np.zeros(2, np.float32) for take in takes],
             self.condition,
             obstacles,
+        )
+
+    def _band(self, levels: Floats, bandwidth_hz: float | None, rate: int) -> Span | None:
+        # A dull sound is not a band limit, unless the references have what it lacks.
+        if bandwidth_hz is None or not self.profile.is_empty_above(levels, bandwidth_hz):
+            bandwidth_hz = FULL_BAND_SHARE * rate
+        band = band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
+        return (
+            TELEPHONE_BAND
+            if band == self.condition.band and self.profile.lacks_treble(levels)
+            else band
         )
 
     def _with_noise(self, measures: Measures, shared: Condition) -> tuple[Condition, Condition]:

@@ -10,9 +10,9 @@ from typing import Literal, Self
 import numpy as np
 
 from earmark.errors import EarmarkError, ParameterError
-from earmark.findings import Caveat, Refusal
+from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions
-from earmark.microphone.conditions import Condition, band_below, common_span
+from earmark.microphone.conditions import FULL_BAND_SHARE, Condition, band_below, common_span
 from earmark.microphone.fitting import Fit, fit
 from earmark.microphone.folds import Grouping
 from earmark.microphone.methods import Measures, Method, MethodName
@@ -132,6 +132,11 @@ class References:
         )
 
     @property
+    def files(self) -> list[Input]:
+        """The files that the takes came from."""
+        return list(dict.fromkeys(take.origin.file for take in self.takes))
+
+    @property
     def model_codes(self) -> Labels:
         """Each device's model as a number; a device of unknown model is like no other."""
         keys = [
@@ -144,7 +149,7 @@ class References:
         """The band, and the part of the sound, that all the references hold."""
         origins = [take.origin for take in self.takes]
         narrowest = min(origin.rate for origin in origins)
-        band = band_below(0.46 * narrowest, None, self.method.top_hz)
+        band = band_below(FULL_BAND_SHARE * narrowest, None, self.method.top_hz)
         span = self.sound and common_span(self.sound, [origin.present for origin in origins], None)
         return Condition(span=span, band=band)
 

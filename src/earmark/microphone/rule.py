@@ -26,15 +26,22 @@ class _Caution(NamedTuple):
 
     spreads: float
     allowance: float
+    exclusion_spreads: float
     exclusion_gap: float
+    highest_exclusion: float = math.inf
+    lowest_naming: float = -math.inf
 
 
+# A rig can drift by a tenth of a decibel, so a smaller difference excludes no device.
+_DRIFT_SCORE = -math.log(0.1**2)
+# Speech from another room or microphone reaches cosines up to about this by chance.
+_CHANCE_COSINE = 0.3
 # Distances to a stranger are usually far beyond any genuine one, so their limit can be wide.
 # Cosines of strangers and of genuine speech overlap, so the lowest tenth goes unnamed.
 _CAUTION = {
-    "spectrum": _Caution(4.0, 0.2, 0.4),
-    "entropy": _Caution(3.0, 0.05, 0.3),
-    "speech": _Caution(1.3, 0.0, 0.0),
+    "spectrum": _Caution(4.0, 0.2, 4.0, 0.4, _DRIFT_SCORE),
+    "entropy": _Caution(3.0, 0.05, 3.5, 0.3),
+    "speech": _Caution(1.3, 0.0, 2.3, 0.0, lowest_naming=_CHANCE_COSINE),
 }
 
 
@@ -117,15 +124,15 @@ def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodN
     spread = max(usual - low, genuine.std() / 2) * (1 + 2 / len(genuine))
     edge = usual - caution.spreads * spread
     edge = (min(edge, lowest) if caution.allowance else edge) - caution.allowance
+    rare = min(edge, lowest, usual - caution.exclusion_spreads * spread)
     # Strangers met only some of the devices; with all enrolled, more of them would be named.
     met = (
         np.mean(~np.isnan(trials.scores[trials.from_stranger])) if trials.from_stranger.any() else 1
     )
 
     def rarely_reached(best: Floats) -> float:
-        return float(
-            max(edge, np.quantile(best, 1 - _STRANGERS_NAMED * met) if len(best) else edge)
-        )
+        rare = np.quantile(best, 1 - _STRANGERS_NAMED * met) if len(best) else edge
+        return float(max(rare, edge, caution.lowest_naming))
 
     same_model = models[trials.labels][:, None] == models
     siblings = trials.best_of_strangers(same_model)
@@ -134,7 +141,7 @@ def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodN
         naming=rarely_reached(trials.best_of_strangers()),
         naming_model=rarely_reached(trials.best_of_strangers(~same_model)),
         naming_unit=rarely_reached(siblings) if len(siblings) else None,
-        exclusion=float(min(edge, genuine.min(), usual - 3.5 * spread) - caution.exclusion_gap),
+        exclusion=float(min(rare - caution.exclusion_gap, caution.highest_exclusion)),
     )
 
 

@@ -17,7 +17,7 @@ from earmark.dsp.acoustics import Floats
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import decibels, frames, power_spectra
-from earmark.microphone.spectrum import Labels, device_means
+from earmark.microphone.spectrum import Labels, device_means, squared_distances
 
 SPEECH_RATE = 16_000
 _FRAME, _HOP, _BINS = 512, 160, slice(3, 233)
@@ -86,11 +86,15 @@ class CosineScorer:
 
     centre: Floats
     whiten: Floats
-    directions: Floats
+    means: Floats
 
     def scores(self, signatures: Floats) -> Floats:
         """Return shape (rows, devices); higher is more alike."""
-        return _unit((signatures - self.centre) @ self.whiten) @ self.directions.T
+        return _unit((signatures - self.centre) @ self.whiten) @ _unit(self.means).T
+
+    def distances(self, signatures: Floats) -> Floats:
+        """Return the squared distances, which a change of room enlarges even if a cosine holds."""
+        return squared_distances((signatures - self.centre) @ self.whiten, self.means)
 
 
 def fit_cosine(
@@ -107,7 +111,7 @@ def fit_cosine(
     within += ripple * np.eye(len(within)) + 100.0**2
     whiten = np.linalg.inv(np.linalg.cholesky(within)).T
     centre = means.mean(axis=0)
-    return CosineScorer(centre, whiten, _unit((means - centre) @ whiten))
+    return CosineScorer(centre, whiten, (means - centre) @ whiten)
 
 
 def moved_elsewhere(

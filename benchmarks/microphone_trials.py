@@ -1,0 +1,161 @@
+"""Microphone trials built from public recordings and measured responses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from benchmarks.data import DATA
+from earmark import load_audio
+from earmark.dsp.acoustics import convolve, minimum_phase
+from earmark.dsp.degradation import TELEPHONE_BAND_HZ, add_noise, band_limit
+from earmark.dsp.resampling import Samples, resample
+from earmark.microphone import Reference
+
+SETS = DATA / "microphone"
+RIG_RATE, SPEECH_RATE = 44_100, 16_000
+
+
+@dataclass
+class Trial:
+    """References, and for each condition the questioned files with their true devices."""
+
+    folder: Path
+    rng: np.random.Generator
+    references: list[Reference] = field(default_factory=list)
+    questioned: dict[str, list[tuple[Path, str]]] = field(default_factory=dict)
+
+    def enrol(self, device: str, samples: Samples, rate: int, session: str = "") -> None:
+        path = self._write(f"reference-{len(self.references)}.wav", samples, rate)
+        self.references.append(Reference(path, device, session=session))
+
+    def ask(self, condition: str, device: str, samples: Samples, rate: int) -> None:
+        files = self.questioned.setdefault(condition, [])
+        name = f"{list(self.questioned).index(condition)}-{len(files)}"
+        if "Opus" in condition:
+            files.append((self._write_opus(f"{name}.opus", samples, rate), device))
+        else:
+            files.append((self._write(f"{name}.wav", samples, rate), device))
+
+    def _write(self, name: str, samples: Samples, rate: int) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        soundfile.write(self.folder / name, self._levelled(samples), rate, "PCM_16")
+        return self.folder / name
+
+    def _write_opus(self, name: str, samples: Samples, rate: int) -> Path:
+        import av
+
+        frame = av.AudioFrame.from_ndarray(self._levelled(samples)[None], "flt", "mono")
+        frame.sample_rate = rate
+        with av.open(self.folder / name, "w") as output:
+            stream = output.add_stream("libopus", rate, {"application": "voip"}, layout="mono")
+            stream.bit_rate = 16_000
+            output.mux([*stream.encode(frame), *stream.encode(None)])
+        return self.folder / name
+
+    def _levelled(self, samples: Samples) -> Samples:
+        return samples * np.float32(self.rng.uniform(0.3, 0.9) / np.abs(samples).max())
+
+
+def _read(path: Path, rate: int) -> Samples:
+    recording = load_audio(path, channel=1)
+    return resample(recording.samples, recording.rate, rate)
+
+
+def drums(folder: Path) -> Trial:
+    """15 real microphones: alternate snare hits enrol and are questioned."""
+    trial = Trial(folder, np.random.default_rng(0))
+    for device in sorted((SETS / "drums").iterdir()):
+        hits = sorted(device.glob("Snare_*"))
+        trial.references += [Reference(hit, device.name) for hit in hits[::2]]
+        trial.questioned.setdefault("other hits", []).extend(
+            (hit, device.name) for hit in hits[1::2]
+        )
+        trial.questioned.setdefault("another drum", []).extend(
+            (hit, device.name) for hit in sorted(device.glob("Tom*"))
+        )
+    return trial
+
+
+def _unit_response(path: Path) -> Samples:
+    lines = [line.split()[:2] for line in path.read_text("latin-1").splitlines()]
+    curve = np.array([line for line in lines if line and line[0][0].isdigit()], float)
+    return minimum_phase(np.interp(np.fft.rfftfreq(8192, 1 / RIG_RATE), *curve.T))
+
+
+def units(folder: Path, seed: int = 0, *, repeats: int = 5) -> Trial:
+    """34 units of one model, and 34 strangers, hear a jackhammer across a measured office."""
+    trial = Trial(folder, rng := np.random.default_rng(seed))
+    hammer = _read(SETS / "stimuli/jackhammer.flac", RIG_RATE)[:RIG_RATE]
+    positions = rng.permutation(sorted((SETS / "array_ir").iterdir()))
+    rig, *moved = (convolve(hammer, _read(path, RIG_RATE)) for path in positions)
+    for index, path in enumerate(rng.permutation(sorted((SETS / "unit_curves").iterdir()))[:68]):
+        device, response = path.stem, _unit_response(path)
+
+        def hear(sound: Samples, snr_db: float, response: Samples = response) -> Samples:
+            heard = convolve(sound, response)[: len(sound)]
+            return add_noise(np.pad(heard, (rng.integers(2000), 0)), snr_db, rng)
+
+        for repeat in range(repeats):
+            trial.ask("30 dB" if index < 34 else "strangers", device, hear(rig, 30), RIG_RATE)
+            if index < 34:
+                trial.ask("10 dB", device, hear(rig, 10), RIG_RATE)
+                trial.ask("source moved", device, hear(moved[repeat % len(moved)], 30), RIG_RATE)
+        for _ in range(20 if index < 34 else 0):
+            trial.enrol(device, hear(rig, 30), RIG_RATE)
+    return trial
+
+
+def _models(rng: np.random.Generator) -> Iterator[tuple[str, Samples]]:
+    """Yield one response of each microphone; some files are settings of the same one."""
+    settings_of_one = ("EV_RE20", "IR_AKG", "IR_OktavaMK18", "IR_STC4033", "RCA_77DX")
+    seen = set()
+    for path in rng.permutation(sorted((SETS / "mic_ir").iterdir())):
+        name = next((stem for stem in settings_of_one if path.stem.startswith(stem)), path.stem)
+        if name not in seen:
+            seen.add(name)
+            yield name, _read(path, SPEECH_RATE)
+
+
+def models(folder: Path, seed: int, *, degraded: bool = True, clips: int = 12) -> Trial:
+    """11 models enrolled from 20 speakers; other speakers through them and through 11 others."""
+    trial = Trial(folder, rng := np.random.default_rng(seed))
+    speakers = [_read(p, SPEECH_RATE) for p in rng.permutation(sorted((SETS / "speech").iterdir()))]
+    for index, (device, response) in zip(range(22), _models(rng), strict=False):
+
+        def hear(speaker: int, response: Samples = response) -> Samples:
+            return add_noise(
+                convolve(speakers[speaker], response)[: len(speakers[speaker])], 60, rng
+            )
+
+        for speaker in range(20 if index < 11 else 0):
+            trial.enrol(device, hear(speaker), SPEECH_RATE, session=f"speaker {speaker}")
+        for count, speaker in enumerate(rng.choice(range(20, 60), clips, replace=False)):
+            clip = hear(speaker)
+            trial.ask("clean" if index < 11 else "strangers", device, clip, SPEECH_RATE)
+            if index < 11 and degraded and count % 3 == 0:
+                telephone = resample(
+                    band_limit(clip, SPEECH_RATE, *TELEPHONE_BAND_HZ), SPEECH_RATE, 8000
+                )
+                trial.ask("30 dB", device, add_noise(clip, 30, rng), SPEECH_RATE)
+                trial.ask("16 kb/s Opus", device, clip, SPEECH_RATE)
+                trial.ask("telephone", device, telephone, 8000)
+    return trial
+
+
+def phones(folder: Path, enrolled_room: str) -> Trial:
+    """Two real phones, enrolled in one room and questioned in the other; five utterances a clip."""
+    trial = Trial(folder, np.random.default_rng(0))
+    for room in sorted((SETS / "phones").iterdir(), key=lambda room: room.name != enrolled_room):
+        for letter, device in (("a", "iPhone X"), ("b", "Galaxy S7")):
+            utterances = [_read(p, SPEECH_RATE) for p in sorted(room.glob(f"sub3004?{letter}*"))]
+            for start in range(0, len(utterances) - 4, 5):
+                clip = np.concatenate(utterances[start : start + 5])
+                if room.name == enrolled_room:
+                    trial.enrol(device, clip, SPEECH_RATE)
+                else:
+                    trial.ask("clean", device, clip, SPEECH_RATE)
+                    trial.ask("16 kb/s Opus", device, clip, SPEECH_RATE)
+    return trial

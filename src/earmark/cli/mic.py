@@ -1,0 +1,98 @@
+"""`earmark mic`: the group, and the commands that ask about a recording."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from earmark.cli import mic_library, mic_material, mic_study, options
+
+if TYPE_CHECKING:
+    from earmark.io.audio import AudioOptions
+    from earmark.parallel import Workers
+
+
+@click.group()
+def mic() -> None:
+    """Which microphone made this recording?
+
+    \b
+    Example:
+      earmark mic enroll references/ -o phones.earmark
+      earmark mic identify phones.earmark questioned/
+    """
+
+
+def _comparison_options(command: options.Command) -> options.Command:
+    for option in (
+        options.workers_options,
+        options.report_option,
+        options.json_option,
+        options.audio_options,
+        options.paths_argument,
+        mic_library.library_argument,
+    ):
+        command = option(command)
+    return command
+
+
+@mic.command()
+@_comparison_options
+def identify(**arguments: Any) -> None:
+    """Name the enrolled device behind each recording, if there is one.
+
+    \b
+    Example:
+      earmark mic identify phones.earmark message.opus --report report.html
+    """
+    from earmark.microphone import identify_all
+
+    _compare(identify_all, **arguments)
+
+
+@mic.command()
+@_comparison_options
+@click.option("--device", metavar="NAME", required=True, help="The device that is claimed.")
+def verify(device: str, **arguments: Any) -> None:
+    """Weigh the claim that one enrolled device made each recording.
+
+    \b
+    Example:
+      earmark mic verify phones.earmark message.opus --device phone-07
+    """
+    from earmark.microphone import verify_all
+
+    _compare(functools.partial(verify_all, device=device), **arguments)
+
+
+def _compare(
+    compare: Callable[..., Iterable[Any]],
+    library: str,
+    paths: tuple[str, ...],
+    audio: "AudioOptions",
+    as_json: bool,
+    report: str | None,
+    workers: "Workers",
+) -> None:
+    from earmark.cli.output import input_files, present
+    from earmark.io.files import refuse_overwrite
+    from earmark.microphone import Library
+    from earmark.report.microphone import comparison_section, library_section
+
+    files = input_files(paths, outputs=[report])
+    if report:
+        refuse_overwrite(report, [library])
+    enrolled = Library.load(library)
+    present(
+        compare(enrolled, files, audio=audio, workers=workers),
+        functools.partial(comparison_section, library=enrolled, audio=audio),
+        as_json=as_json,
+        report=report,
+        title="Microphone comparison",
+        closing=[library_section(enrolled, "Validation")] if report else [],
+    )
+
+
+for _command in (*mic_library.COMMANDS, *mic_material.COMMANDS, mic_study.study):
+    mic.add_command(_command)

@@ -1,0 +1,216 @@
+"""The `earmark mic` commands that make, change, list and evaluate libraries."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from earmark.cli import options
+
+if TYPE_CHECKING:
+    from earmark.findings import Refusal
+    from earmark.io.audio import AudioOptions
+    from earmark.microphone import Library, Reference
+    from earmark.parallel import Workers
+
+library_argument = click.argument("library", type=click.Path(readable=False))
+_source_argument = click.argument("source", type=click.Path(readable=False))
+
+
+def _method_options(command: options.Command) -> options.Command:
+    """Add the choice of method; the command receives `method`, `keep` and `paper`."""
+
+    @click.option(
+        "--method",
+        type=click.Choice(["auto", "spectrum", "speech", "entropy"]),
+        default="auto",
+        help="auto: spectrum if the references repeat one sound, else speech.",
+    )
+    @click.option(
+        "--keep", type=click.IntRange(2), help="Takes used of each device.  [default: 40]"
+    )
+    @click.option("--classifier", type=click.Choice(["svm", "knn", "tree"]), help="For entropy.")
+    @click.option("--selection", type=click.Choice(["all", "relieff", "nca"]), help="For entropy.")
+    @click.option("--decimation", type=click.IntRange(1, 100), help="For entropy.  [default: 20]")
+    @click.option("--segment-bins", type=click.IntRange(20), help="For entropy.  [default: 110]")
+    @functools.wraps(command)
+    def with_method(keep: int | None, **others: Any) -> None:
+        from earmark.microphone.paper import PaperSettings
+        from earmark.microphone.references import TAKES_KEPT
+
+        given = {
+            name: value
+            for name in ("classifier", "selection", "decimation", "segment_bins")
+            if (value := others.pop(name)) is not None
+        }
+        command(paper=PaperSettings(**given) if given else None, keep=keep or TAKES_KEPT, **others)
+
+    return with_method
+
+
+def _references(source: str, output: str | None) -> "list[Reference]":
+    from earmark.cli.output import warn
+    from earmark.io.files import refuse_overwrite
+    from earmark.microphone import read_source
+
+    references = read_source(source, on_skip=lambda path: warn(f"{path}: skipped, not a reference"))
+    if output:
+        refuse_overwrite(output, [source, *(reference.path for reference in references)])
+    return references
+
+
+def _exit_if_refused(refused: Sequence["Refusal"]) -> None:
+    from earmark.cli.output import warn
+
+    for refusal in refused:
+        warn(f"{refusal.input.path}: {refusal.error}")
+    if refused:
+        click.get_current_context().exit(1)
+
+
+def _announce(
+    library: "Library", path: str, as_json: bool, before: "Library | None" = None
+) -> None:
+    from earmark.cli.output import print_json, show, warn
+    from earmark.report.microphone import library_section
+
+    references, known = library.references, before.references if before else None
+    for repair in references.repairs[len(known.repairs) if known else 0 :]:
+        warn(repair.text)
+    if as_json:
+        print_json(library.contents)
+    else:
+        show(library_section(library, path, devices=False))
+    _exit_if_refused(references.refused[len(known.refused) if known else 0 :])
+
+
+@click.command()
+@_source_argument
+@click.option("--output", "-o", metavar="LIBRARY", required=True, help="The file to write.")
+@_method_options
+@options.audio_options
+@options.json_option
+@options.workers_options
+def enroll(source: str, output: str, as_json: bool, **settings: Any) -> None:
+    """Make a library of devices from their recordings.
+
+    SOURCE is a folder DEVICE/[SESSION/]FILE, or a table with the columns path and device, and
+    optionally model and session.
+
+    \b
+    Example:
+      earmark mic enroll references/ -o phones.earmark
+      earmark mic enroll references.csv -o paper.earmark --method entropy --selection relieff
+    """
+    from earmark import microphone
+    from earmark.io.files import exclusive
+
+    library = microphone.enroll(_references(source, output), **settings)
+    with exclusive(output):
+        library.save(output)
+    _announce(library, output, as_json)
+
+
+@click.command()
+@library_argument
+@_source_argument
+@options.audio_options
+@options.json_option
+@options.workers_options
+def add(
+    library: str, source: str, audio: "AudioOptions", as_json: bool, workers: "Workers"
+) -> None:
+    """Add devices, or more sessions of enrolled ones, to a library.
+
+    \b
+    Example:
+      earmark mic add phones.earmark newly-seized/
+    """
+    from earmark.io.files import exclusive
+    from earmark.microphone import Library
+
+    with exclusive(library):
+        before = Library.load(library)
+        after = before.add(_references(source, library), audio=audio, workers=workers)
+        after.save(library)
+    _announce(after, library, as_json, before)
+
+
+@click.command()
+@library_argument
+@click.argument("devices", metavar="DEVICE...", nargs=-1, required=True)
+@options.json_option
+def remove(library: str, devices: tuple[str, ...], as_json: bool) -> None:
+    """Remove devices, and their audio, from a library.
+
+    \b
+    Example:
+      earmark mic remove phones.earmark phone-07
+    """
+    from earmark.io.files import exclusive
+    from earmark.microphone import Library
+
+    with exclusive(library):
+        after = Library.load(library).remove(devices)
+        after.save(library)
+    _announce(after, library, as_json, after)
+
+
+@click.command("list")
+@library_argument
+@options.json_option
+def list_devices(library: str, as_json: bool) -> None:
+    """List a library's devices and its error rates.
+
+    \b
+    Example:
+      earmark mic list phones.earmark
+    """
+    from earmark.cli.output import print_json, show
+    from earmark.microphone import Library
+    from earmark.report.microphone import library_section
+
+    enrolled = Library.load(library)
+    if as_json:
+        print_json(enrolled.contents)
+    else:
+        show(library_section(enrolled, library))
+
+
+@click.command()
+@_source_argument
+@_method_options
+@options.audio_options
+@options.json_option
+@options.report_option
+@options.workers_options
+def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) -> None:
+    """Measure a method's error rates on your own recordings.
+
+    The report adds confusion, DET and Tippett plots.
+
+    \b
+    Example:
+      earmark mic evaluate references/ --report evaluation.html
+    """
+    from earmark import microphone
+    from earmark.cli.output import print_json, show
+    from earmark.report.html import write_report
+    from earmark.report.microphone import evaluation_section
+    from earmark.report.record import record_section
+
+    evaluation = microphone.evaluate(_references(source, report), **settings)
+    section, refused = evaluation_section(evaluation), evaluation.summary.refused
+    if as_json:
+        print_json(evaluation.summary)
+    else:
+        show(section)
+    if report:
+        write_report(
+            report, "Microphone evaluation", [section, record_section(refused, evaluation.files)]
+        )
+    _exit_if_refused(refused)
+
+
+COMMANDS = (enroll, add, remove, list_devices, evaluate)
