@@ -56,5 +56,7 @@ def cli() -> None:
 def main() -> None:
     """Run the command line."""
     # Leaving by an exception lets unfinished outputs and temporary files be removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     cli()

@@ -1,7 +1,6 @@
 """The `earmark mic` commands that make, change, list and evaluate libraries."""
 
 import functools
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,7 +8,6 @@ import click
 from earmark.cli import options
 
 if TYPE_CHECKING:
-    from earmark.findings import Refusal
     from earmark.io.audio import AudioOptions
     from earmark.microphone import Library, Reference
     from earmark.parallel import Workers
@@ -60,19 +58,10 @@ def _references(source: str, output: str | None) -> "list[Reference]":
     return references
 
 
-def _exit_if_refused(refused: Sequence["Refusal"]) -> None:
-    from earmark.cli.output import warn
-
-    for refusal in refused:
-        warn(f"{refusal.input.path}: {refusal.error}")
-    if refused:
-        click.get_current_context().exit(1)
-
-
 def _announce(
     library: "Library", path: str, as_json: bool, before: "Library | None" = None
 ) -> None:
-    from earmark.cli.output import print_json, show, warn
+    from earmark.cli.output import exit_if_refused, print_json, show, warn
     from earmark.report.microphone import library_section
 
     references, known = library.references, before.references if before else None
@@ -82,7 +71,7 @@ def _announce(
         print_json(library.contents)
     else:
         show(library_section(library, path, devices=False))
-    _exit_if_refused(references.refused[len(known.refused) if known else 0 :])
+    exit_if_refused(references.refused[len(known.refused) if known else 0 :])
 
 
 @click.command()
@@ -195,7 +184,7 @@ def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) ->
       earmark mic evaluate references/ --report evaluation.html
     """
     from earmark import microphone
-    from earmark.cli.output import print_json, show
+    from earmark.cli.output import exit_if_refused, print_json, show
     from earmark.report.html import write_report
     from earmark.report.microphone import evaluation_section
     from earmark.report.record import record_section
@@ -210,7 +199,7 @@ def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) ->
         write_report(
             report, "Microphone evaluation", [section, record_section(refused, evaluation.files)]
         )
-    _exit_if_refused(refused)
+    exit_if_refused(refused)
 
 
 COMMANDS = (enroll, add, remove, list_devices, evaluate)

@@ -73,6 +73,14 @@ def print_json(answer: msgspec.Struct) -> None:
     click.echo(json_line(answer), nl=False)
 
 
+def exit_if_refused(refused: Sequence[Refusal]) -> None:
+    """Name each unusable file on stderr, and exit with 1 if there is any."""
+    for refusal in refused:
+        warn(f"{refusal.input.path}: {refusal.error}")
+    if refused:
+        click.get_current_context().exit(1)
+
+
 def present(
     answers: Iterable[Answer | Refusal],
     describe: Callable[[Answer], Section],

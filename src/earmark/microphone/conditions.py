@@ -28,7 +28,7 @@ _ASKED_OVER_SPENT = 1.08
 # Above this a codec that cannot be reproduced is taken as harmless.
 _TRANSPARENT_BIT_RATE = 96_000
 # Each reference gets slightly different noise, so the fit covers the rounding of its level.
-_NOISE_JITTER_DB = 2.0
+_NOISE_JITTER_DB = 1.5
 _CODEC_DELAY = 4096
 # Onsets differ by this much between microphones without anything being cut off.
 _ONSET_LEEWAY_S = 0.02

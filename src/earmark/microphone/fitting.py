@@ -16,7 +16,7 @@ from earmark.microphone.folds import Grouping, Split
 from earmark.microphone.methods import Measures, Method, Scorer
 from earmark.microphone.profile import Profile
 from earmark.microphone.rates import ErrorRates
-from earmark.microphone.rule import Rule, Trials, calibrate_trials, fit_rule
+from earmark.microphone.rule import CHANCE_COSINE, Rule, Trials, calibrate_trials, fit_rule
 from earmark.microphone.spectrum import Labels
 
 Verdict = Literal["identified", "none-of-these", "inconclusive"]
@@ -25,6 +25,8 @@ Reach = Literal["unit", "model"]
 # Ratios calibrated on simulated changes of room are never allowed beyond weak support.
 _ELSEWHERE_BOUND_LOG10 = 0.7
 _SAME_PLACE_PERCENTILE = 98
+# Some fine structure is the microphone's own; it counts where it matches beyond the usual luck.
+_FINE_FROM_COSINE, _FINE_WEIGHT = 0.18, 2.0
 
 
 class Elsewhere(msgspec.Struct, frozen=True):
@@ -74,7 +76,7 @@ class Fit:
         unweighed = Judgement("inconclusive", scores, 0 * ratios, nobody, other_setup=True)
         if self.profile.is_foreign(levels, setups=setups):
             return self._elsewhere(measures) or unweighed
-        if self.validation.elsewhere and not self._in_same_place(measures, scores):
+        if not self._in_same_place(measures, scores):
             return self._elsewhere(measures) or unweighed
         # One session cannot show how far a move lowers a device's score.
         covered = setups > 1 or (not measures.floors.size and self.profile.shares_setup(levels))
@@ -89,15 +91,17 @@ class Fit:
         return Judgement("inconclusive", scores, ratios, excluded, reach and "model")
 
     def _in_same_place(self, measures: Measures, scores: Floats) -> bool:
-        assert isinstance(self.scorer, speech.CosineScorer) and self.validation.elsewhere
+        if not (isinstance(self.scorer, speech.CosineScorer) and self.validation.elsewhere):
+            return True
         distance = np.median(self.scorer.distances(measures.features).min(axis=1))
         near = distance <= self.validation.elsewhere.beyond_distance
-        return bool(near and scores.max() >= self.validation.rule.naming_model)
+        return bool(near and scores.max() >= CHANCE_COSINE)
 
     def _elsewhere(self, measures: Measures) -> Judgement | None:
         if self.broad is None or self.validation.elsewhere is None:
             return None
-        scores = np.median(self.broad.scores(measures.features), axis=0)
+        fine = np.maximum(self.scorer.scores(measures.features) - _FINE_FROM_COSINE, 0)
+        scores = np.median(self.broad.scores(measures.features) + _FINE_WEIGHT * fine, axis=0)
         ratios = self.validation.elsewhere.calibration.log10_lr(scores)
         return Judgement(
             "inconclusive", scores, ratios, np.zeros(len(scores), bool), other_setup=True

@@ -13,7 +13,7 @@ from earmark.microphone.spectrum import Labels, band_scatter
 from earmark.microphone.speech import FLOOR_HZ
 
 _TILTS_DB = (0, -3, -6)
-_NOISE_LEVELS_DB = np.arange(-72, 25, 3)
+_NOISE_LEVELS_DB = np.arange(-72, 25, 2)
 # Moving a loudspeaker in an office ripples the bands by over 1 dB; units of a model, by 0.1 dB.
 _LEAST_FOREIGN_RIPPLE_DB = 0.4
 _FOREIGN_OVER_USUAL = 1.5
@@ -25,7 +25,7 @@ _CLEANER_DB = 8.0
 _TELLING_SHARE_OF_BANDS = 0.4
 _EMPTY_DB, _TELEPHONE_DARKER_DB = 10.0, 15.0
 # A floor that follows one colour of noise this closely is that noise.
-_SAME_SHAPE_DB, _NOISIER_DB = 1.5, 4.0
+_SAME_SHAPE_DB, _NOISIER_DB = 1.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,15 @@ class Profile:
         lack = (self.means.min(axis=0) - levels)[self.hertz > hertz]
         return len(lack) > 0 and bool(lack.mean() > _EMPTY_DB)
 
-    def lacks_treble(self, levels: Floats) -> bool:
-        """Return whether a spectrum is so much duller than any here that a telephone is likely."""
-        treble, middle = self.hertz > 5000, (self.hertz > 500) & (self.hertz < 3000)
-        if not treble.any():
+    def sounds_like_telephone(self, levels: Floats) -> bool:
+        """Return whether a spectrum has far less treble and bass than any device here."""
+        if self.hertz[-1] < 6000 or self.hertz[0] > 100:
             return False
         spectra = np.vstack([levels, self.means])
-        brightness = spectra[:, treble].mean(axis=1) - spectra[:, middle].mean(axis=1)
-        usual_spread = 2 * float(self.spread[treble].mean())
-        return bool(brightness[0] < brightness[1:].min() - max(_TELEPHONE_DARKER_DB, usual_spread))
+        spectra -= spectra[:, (self.hertz > 500) & (self.hertz < 3000)].mean(axis=1, keepdims=True)
+        lack = spectra[1:].min(axis=0) - spectra[0]
+        treble, bass = lack[self.hertz > 5000].mean(), lack[self.hertz < 200].mean()
+        return bool(treble > _TELEPHONE_DARKER_DB and bass > _EMPTY_DB / 2)
 
     def noise_by_spectrum(
         self, levels: Floats, kept: NDArray[np.bool_]

@@ -137,7 +137,7 @@ class Examiner:
         band = band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
         return (
             TELEPHONE_BAND
-            if band == self.condition.band and self.profile.lacks_treble(levels)
+            if band == self.condition.band and self.profile.sounds_like_telephone(levels)
             else band
         )
 

@@ -15,15 +15,19 @@ from earmark.microphone.folds import Grouping, Split
 from earmark.microphone.methods import MethodName
 from earmark.microphone.spectrum import Labels
 
-# The share of left-out devices' takes that a threshold may name.
-_STRANGERS_NAMED = 0.05
 # A name needs the runner-up to be about three times less likely.
 _LEAST_LEAD_LOG10 = 0.5
+_WRONGLY_NAMED = 0.005
 
 
 class _Caution(NamedTuple):
-    """A name needs a score within `spreads` and `allowance` of the usual genuine one."""
+    """How a method's thresholds follow from its validation scores.
 
+    A name needs a score that at most a share `strangers_named` of left-out devices reach, within
+    `spreads` and `allowance` of the usual genuine one. Exclusion is set likewise, further down.
+    """
+
+    strangers_named: float
     spreads: float
     allowance: float
     exclusion_spreads: float
@@ -35,13 +39,13 @@ class _Caution(NamedTuple):
 # A rig can drift by a tenth of a decibel, so a smaller difference excludes no device.
 _DRIFT_SCORE = -math.log(0.1**2)
 # Speech from another room or microphone reaches cosines up to about this by chance.
-_CHANCE_COSINE = 0.3
+CHANCE_COSINE = 0.3
 # Distances to a stranger are usually far beyond any genuine one, so their limit can be wide.
 # Cosines of strangers and of genuine speech overlap, so the lowest tenth goes unnamed.
 _CAUTION = {
-    "spectrum": _Caution(4.0, 0.2, 4.0, 0.4, _DRIFT_SCORE),
-    "entropy": _Caution(3.0, 0.05, 3.5, 0.3),
-    "speech": _Caution(1.3, 0.0, 2.3, 0.0, lowest_naming=_CHANCE_COSINE),
+    "spectrum": _Caution(0.04, 4.0, 0.2, 4.0, 0.4, _DRIFT_SCORE),
+    "entropy": _Caution(0.04, 3.0, 0.05, 3.5, 0.3),
+    "speech": _Caution(0.065, 1.3, 0.0, 2.3, 0.0, lowest_naming=CHANCE_COSINE),
 }
 
 
@@ -100,20 +104,28 @@ class Rule(msgspec.Struct, frozen=True):
     naming_model: float
     naming_unit: float | None
     exclusion: float
-
-    @property
-    def least_lead(self) -> float:
-        slope = self.calibration.slope
-        return _LEAST_LEAD_LOG10 / slope if slope else math.inf
+    least_lead: float
 
     def names(self, scores: Floats) -> NDArray[np.bool_]:
         """Return whether each row's best device is named."""
-        ordered = np.sort(np.nan_to_num(scores, nan=-np.inf), axis=1)
-        best = ordered[:, -1]
-        lead = best - ordered[:, -2] if ordered.shape[1] > 1 else math.inf
+        best, lead = _best_and_lead(scores)
         supported = self.calibration.log10_lr(best) > 0
         named: NDArray[np.bool_] = (best >= self.naming) & (lead >= self.least_lead) & supported
         return named
+
+
+def _best_and_lead(scores: Floats) -> tuple[Floats, Floats]:
+    ordered = np.sort(np.where(np.isnan(scores), -np.inf, scores), axis=1)
+    return ordered[:, -1], ordered[:, -1] - ordered[:, -2]
+
+
+def _least_lead(trials: Trials, calibration: Calibration, naming: float) -> float:
+    """Return a lead over the runner-up that enrolled devices, twins too, rarely get wrongly."""
+    scores, labels = trials.scores[~trials.from_stranger], trials.labels[~trials.from_stranger]
+    best, lead = _best_and_lead(scores)
+    wrong = (scores.argmax(axis=1) != labels) & (best >= naming)
+    by_ratio = _LEAST_LEAD_LOG10 / max(calibration.slope, 1e-6)
+    return max(by_ratio, float(np.quantile(lead * wrong, 1 - _WRONGLY_NAMED)))
 
 
 def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodName) -> Rule:
@@ -131,14 +143,17 @@ def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodN
     )
 
     def rarely_reached(best: Floats) -> float:
-        rare = np.quantile(best, 1 - _STRANGERS_NAMED * met) if len(best) else edge
+        rare = np.quantile(best, 1 - caution.strangers_named * met) if len(best) else edge
         return float(max(rare, edge, caution.lowest_naming))
 
     same_model = models[trials.labels][:, None] == models
     siblings = trials.best_of_strangers(same_model)
+    calibration = calibrate_trials(trials, grouping)
+    naming = rarely_reached(trials.best_of_strangers())
     return Rule(
-        calibration=calibrate_trials(trials, grouping),
-        naming=rarely_reached(trials.best_of_strangers()),
+        calibration=calibration,
+        least_lead=_least_lead(trials, calibration, naming),
+        naming=naming,
         naming_model=rarely_reached(trials.best_of_strangers(~same_model)),
         naming_unit=rarely_reached(siblings) if len(siblings) else None,
         exclusion=float(min(rare - caution.exclusion_gap, caution.highest_exclusion)),

@@ -77,15 +77,36 @@ def band_scatter(levels: Floats, labels: Labels) -> tuple[Floats, Floats, Floats
     """
     means = device_means(levels, labels)
     residuals = levels - means[labels]
-    freedom = max(1, len(levels) - len(means))
-    spread = np.ones(levels.shape[1])
+    return means, residuals, _remove_gain(residuals, len(levels) - len(means))
+
+
+def _remove_gain(residuals: Floats, freedom: int) -> Floats:
+    """Level each row in place, by the steadiest bands, and return each band's spread."""
+    spread = np.ones(residuals.shape[1])
     for _ in range(3):
         residuals -= np.average(residuals, axis=1, weights=spread**-2, keepdims=True)
-        variance = np.square(residuals).sum(axis=0) / freedom
+        squares = np.square(residuals).sum(axis=0)
         # With few repeats a band can look steady by luck, so its neighbours have a say.
-        nearby = np.convolve(np.pad(variance, 2, "edge"), np.ones(5) / 5, "valid")
-        spread = np.sqrt((freedom * variance + 8 * nearby) / (freedom + 8) + _REPEATABILITY_DB**2)
-    return means, residuals, spread
+        nearby = np.convolve(np.pad(squares / max(1, freedom), 2, "edge"), np.ones(5) / 5, "valid")
+        spread = np.sqrt((squares + 8 * nearby) / (freedom + 8) + _REPEATABILITY_DB**2)
+    return spread
+
+
+def _main_variation(residuals: Floats, spread: Floats) -> tuple[Floats, Floats]:
+    """Return the one way in which repeats vary most, and each row's amount of it.
+
+    It is the level of the noise, or how hard a drum was hit. Shrinking it with the rest would
+    make every band it touches look unreliable.
+    """
+    scaled = residuals / spread
+    direction = scaled[np.square(scaled).sum(axis=1).argmax()]
+    for _ in range(8):
+        direction = scaled.T @ (scaled @ direction)
+        direction /= np.linalg.norm(direction) + 1e-30
+    amounts = scaled @ direction
+    # Twice the most that independent bands would give by chance (Marchenko and Pastur).
+    real = amounts.var() > 2 * (1 + np.sqrt(scaled.shape[1] / len(scaled))) ** 2
+    return direction * spread, amounts * real
 
 
 @dataclass(frozen=True)
@@ -94,11 +115,11 @@ class Discriminant:
 
     projection: Floats
     centres: Floats
-    slack: Floats
 
     def scores(self, levels: Floats) -> Floats:
         """Return shape (rows, devices); higher is more alike."""
-        return -np.log(squared_distances(levels @ self.projection, self.centres) + self.slack)
+        distances = squared_distances(levels @ self.projection, self.centres)
+        return -np.log(distances + _REPEATABILITY_DB**2)
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
@@ -121,9 +142,14 @@ def fit_discriminant(
     means, residuals, spread = band_scatter(levels, labels)
     bands = np.arange(len(spread))
     smooth = np.exp(-np.abs(bands[:, None] - bands) / _SMOOTH_BANDS)
+    pattern, amounts = (
+        _main_variation(residuals, spread) if setups == 1 else (spread, np.zeros(len(levels)))
+    )
+    residuals -= np.outer(amounts, pattern)
+    spread = _remove_gain(residuals, len(levels) - len(means))
     within = _within_covariance(residuals / spread, len(means), setups, smooth)
-    within *= np.outer(spread, spread)
-    if setups == 1:
+    within = within * np.outer(spread, spread) + 2 * amounts.var() * np.outer(pattern, pattern)
+    if setups == 1 and not amounts.any():
         # A band with this share of noise would vary as much as this one does.
         noise_share = 1 - np.sqrt(1 - np.minimum(1, bins * (spread / _NOISE_BIN_DB) ** 2))
         within += _NOISE_SPREAD_DB**2 * np.outer(noise_share, noise_share)
@@ -141,8 +167,7 @@ def fit_discriminant(
     kept = weights >= _LEAST_WEIGHT * weights.max()
     projection = whiten.T @ directions[:, kept] * np.sqrt(weights[kept])
     projection /= np.sqrt(np.sum(projection * (smooth @ projection)))
-    slack = _REPEATABILITY_DB**2 * np.sum(projection * (smooth @ projection))
-    return Discriminant(projection, means @ projection, np.array(slack))
+    return Discriminant(projection, means @ projection)
 
 
 def _within_covariance(scaled: Floats, devices: int, setups: int, smooth: Floats) -> Floats:

@@ -25,10 +25,8 @@ _CANDIDATES_SHOWN = 3
 def comparison_section(
     finding: Identification | Verification,
     library: Library,
-    *,
     path: PathLike | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
-    title: str | None = None,
 ) -> Section:
     """Describe a finding. The picture reads the file again: at `path`, if it is not as named."""
     shown = list(finding.candidates[:_CANDIDATES_SHOWN])
@@ -52,7 +50,7 @@ def comparison_section(
         (7.0, 3.6),
     )
     return Section(
-        title or finding.input.path,
+        finding.input.path,
         comparison_summary(finding),
         [*parts, Caveats(finding.caveats)],
         [Facts(propositions, "Propositions compared"), picture] if weighed else [],

@@ -4,7 +4,7 @@ All text is plain text: the renderers escape it.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from earmark.findings import Caveat, Refusal
@@ -71,6 +71,10 @@ class Section:
     parts: Sequence["Part"] = ()
     details: Sequence["Part"] = ()
     verdict: str = ""
+
+    def titled(self, title: str) -> "Section":
+        """Return this section under another heading."""
+        return replace(self, title=title)
 
     @property
     def tone(self) -> Tone:

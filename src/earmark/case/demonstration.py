@@ -1,0 +1,55 @@
+"""A small complete case to try earmark on."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from earmark import camera, microphone, voice
+from earmark.case.examination import Case, examine
+from earmark.case.writing import write_case
+from earmark.errors import InputError
+from earmark.io.files import PathLike, atomic_write
+from earmark.parallel import SERIAL, Workers
+
+_NOTE = (
+    "This is a demonstration: the phones are simulated and the cameras are fictional. The speech "
+    "is a public-domain LibriVox reading, and earmark raised one sentence of it by 4 semitones."
+)
+_DATASHEET = "Weight: 1.5 lb\nDimensions: Φ127 × 97 mm\nResolution: 4 MP\n"
+_PHONES, _QUESTIONED = 6, ("from-phone-03.flac", "from-stranger-1.flac")
+
+
+def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
+    """Write a case into `out/case`, examine it, and write its report and findings into `out`."""
+    folder = Path(out, "case")
+    marker = folder / "README.txt"
+    taken = [folder, Path(out, "report.html"), Path(out, "findings.jsonl")]
+    if any(path.exists() for path in taken) and not (
+        marker.is_file() and marker.read_bytes() == _NOTE.encode()
+    ):
+        raise InputError(out, "this holds another case or report, which is never overwritten")
+    with atomic_write(marker) as file:
+        file.write(_NOTE.encode())
+    with tempfile.TemporaryDirectory() as scratch:
+        _make_evidence(Path(scratch))
+        for made in Path(scratch).rglob("*.*"):
+            with atomic_write(folder / made.relative_to(scratch)) as file:
+                file.write(made.read_bytes())
+    case = examine(folder, workers=workers)
+    case.title, case.note = "A demonstration case", _NOTE
+    write_case(case, out)
+    return case
+
+
+def _make_evidence(folder: Path) -> None:
+    microphone.simulate(folder, devices=_PHONES, repeats=10, strangers=1)
+    questioned = folder / "questioned"
+    for path in (folder / "truth.csv", *questioned.iterdir()):
+        if path.name not in _QUESTIONED:
+            path.unlink()
+    natural, other, *_ = voice.sample_paths()
+    shutil.copyfile(natural, questioned / "natural-voice.flac")
+    voice.disguise(other, questioned / "shifted-voice.flac", 4)
+    (folder / "cameras").mkdir()
+    shutil.copyfile(camera.DEMO_CATALOG, folder / "cameras/catalog.csv")
+    (folder / "cameras/unlabelled-dome.txt").write_text(_DATASHEET, encoding="utf-8")
