@@ -1,0 +1,71 @@
+"""Mel-frequency cepstral coefficients and their rates of change."""
+
+import functools
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import frames
+from earmark.errors import ParameterError
+
+_POWER_FLOOR = 1e-10
+_RANGE_DB = 80.0
+# Values transformed at a time: few enough to stay in the processor's cache.
+_BATCH_VALUES = 2**14
+
+
+def mfcc(
+    samples: ArrayLike,
+    rate: int,
+    *,
+    coefficients: int = 13,
+    frame_size: int = 256,
+    hop: int = 80,
+    bands: int = 20,
+    top_hz: float | None = None,
+) -> Samples:
+    """Return the MFCCs of each complete Hamming-windowed frame, shape (frames, coefficients).
+
+    The values are those of librosa with `window="hamming", center=False, htk=True`.
+
+    >>> mfcc(np.ones(8000), 8000).shape
+    (97, 13)
+    """
+    signal = np.asarray(samples, np.float32)
+    if signal.ndim != 1 or not 0 < coefficients <= bands:
+        raise ParameterError("MFCCs need one channel, and no more coefficients than bands")
+    window, filters, cosines = _tables(rate, frame_size, bands, top_hz or rate / 2)
+    framed = frames(signal, frame_size, hop)
+    power = np.empty((len(framed), bands), np.float32)
+    batch = max(8, _BATCH_VALUES // frame_size)
+    for start in range(0, len(framed), batch):
+        parts = np.fft.rfft(framed[start : start + batch] * window, norm="ortho").view(np.float32)
+        np.matmul(np.square(parts, out=parts), filters, out=power[start : start + batch])
+    levels = 10 * np.log10(np.maximum(power, _POWER_FLOOR, out=power), out=power)
+    np.maximum(levels, levels.max(initial=-np.inf) - _RANGE_DB, out=levels)
+    cepstra: Samples = levels @ cosines[:, :coefficients]
+    return cepstra
+
+
+def deltas(rows: Samples) -> Samples:
+    """Return the least-squares slope over five rows, with the end rows repeated."""
+    padded = np.pad(rows, ((2, 2), (0, 0)), "edge")
+    return np.asarray((padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10)
+
+
+@functools.lru_cache(maxsize=8)
+def _tables(rate: int, size: int, bands: int, top_hz: float) -> tuple[Samples, Samples, Samples]:
+    """Return the window, the triangular filters of unit area, and the orthonormal DCT."""
+    edges = 700 * np.expm1(np.linspace(0, np.log1p(top_hz / 700), bands + 2))
+    hertz = np.fft.rfftfreq(size, 1 / rate)
+    triangles = [
+        np.interp(hertz, corners, [0, 2 / (corners[2] - corners[0]), 0])
+        for corners in np.lib.stride_tricks.sliding_window_view(edges, 3)
+    ]
+    # Each bin has two rows, for the squares of its real and imaginary parts.
+    filters = np.repeat(np.transpose(triangles), 2, axis=0) * size
+    cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(bands)))
+    cosines /= np.linalg.norm(cosines, axis=0)
+    window = np.hamming(size + 1)[:-1]
+    return window.astype(np.float32), filters.astype(np.float32), cosines.astype(np.float32)

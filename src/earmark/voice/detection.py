@@ -1,0 +1,73 @@
+"""Was this voice pitch-shifted?"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import earmark
+from earmark.errors import InputError, ParameterError
+from earmark.findings import Caveat, Input
+from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
+from earmark.io.files import PathLike
+from earmark.voice.finding import VoiceFinding
+from earmark.voice.judgement import judge
+from earmark.voice.listening import Windows, listen
+from earmark.voice.model import VoiceModel, as_model
+
+# Training went down to a band of 2.2 kHz.
+MIN_RATE = 5000
+
+
+def detect(
+    path: PathLike,
+    *,
+    model: VoiceModel | PathLike | None = None,
+    audio: AudioOptions = DEFAULT_AUDIO,
+) -> VoiceFinding:
+    """Check a recording of any length, in every channel that has a sound of its own.
+
+    Raises `InputError` if the file cannot be used.
+    """
+    model, stream = as_model(model), audio.open(path)
+    if stream.rate < MIN_RATE:
+        raise InputError(path, f"a sample rate of {stream.rate} Hz is too low to examine a voice")
+    channels = stream.distinct_channels
+    numbered = len(channels) > 1 or (stream.channels > 1 and audio.channel is not None)
+    heard = {
+        channel if numbered else None: listen(
+            stream.blocks(channel), stream.rate, model.network, with_statistics=model.is_cepstral
+        )
+        for channel in channels
+    }
+    caveats = stream.caveats
+    if len(channels) > 1:
+        text = f"Channels {', '.join(map(str, channels))} differ, so each was checked."
+        caveats = (*stream.repairs, Caveat("channels-checked", text))
+    return _finding(stream.input, stream.duration_s, heard, caveats, model)
+
+
+def detect_samples(
+    samples: ArrayLike, rate: int, *, model: VoiceModel | PathLike | None = None
+) -> VoiceFinding:
+    """Check one channel that is already in memory."""
+    model, signal = as_model(model), np.asarray(samples, np.float32)
+    if signal.ndim != 1 or not np.isfinite(signal).all() or rate < MIN_RATE:
+        raise ParameterError(f"give one channel of finite samples at {MIN_RATE} Hz or more")
+    heard = listen([signal], rate, model.network, with_statistics=model.is_cepstral)
+    return _finding(Input("samples"), len(signal) / rate, {None: heard}, (), model)
+
+
+def _finding(
+    examined: Input,
+    duration_s: float,
+    heard: Mapping[int | None, Windows],
+    caveats: Sequence[Caveat],
+    model: VoiceModel,
+) -> VoiceFinding:
+    fields = judge(heard, model)
+    fields["caveats"] = (*caveats, *fields["caveats"])
+    provenance = {"earmark": earmark.__version__, **model.provenance}
+    return VoiceFinding(
+        input=examined, duration_s=round(duration_s, 3), provenance=provenance, **fields
+    )

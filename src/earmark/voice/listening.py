@@ -1,0 +1,78 @@
+"""Run the network along a stream, one window at a time, and keep the windows that hold speech."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.dsp.pieces import pieces
+from earmark.dsp.resampling import Samples, resample_blocks
+from earmark.io.archive import Arrays
+from earmark.learn.parzen import Floats
+from earmark.voice import cepstral, features, network
+
+WINDOW_S = 2
+# The least that the networks heard in training.
+MIN_WINDOW_VOICED_S = 0.2
+MIN_DURATION_S = 0.8
+# A window is speech unless the network gives other sounds at least this probability.
+NOT_SPEECH_PROBABILITY = 0.3
+
+
+class Windows(NamedTuple):
+    """The windows of one channel that hold speech, a row each."""
+
+    start_s: Floats
+    end_s: Floats
+    voiced_s: Floats
+    logits: Floats  # the mean of the ensemble's
+    statistics: Floats  # the paper's, if asked for
+    other_sounds: int  # a count of windows with a pitch that is not a voice's
+
+    @property
+    def network_scores(self) -> Floats:
+        """The log odds of any disguise against natural speech."""
+        return _log_sum(self.logits[:, network.DISGUISES]) - self.logits[:, network.NATURAL]
+
+
+def listen(
+    blocks: Iterable[Samples], rate: int, weights: Arrays, *, with_statistics: bool = False
+) -> Windows:
+    """Analyse one channel of any length. Only a few numbers are kept of each window."""
+    size = WINDOW_S * features.RATE
+    spans, logits, statistics, other_sounds = [], [], [], 0
+    stream = pieces(resample_blocks(blocks, rate, features.RATE), size, least=size // 2)
+    for index, window in enumerate(stream):
+        if len(window) < MIN_DURATION_S * features.RATE or not np.ptp(window):
+            continue
+        found = features.extract(window)
+        voiced_s = found.voiced.sum() / features.FRAMES_PER_S
+        if voiced_s < MIN_WINDOW_VOICED_S:
+            continue
+        heard = network.logits(weights, found).mean(axis=0)
+        if softmax(heard[: network.DISGUISES.stop])[network.NOT_SPEECH] >= NOT_SPEECH_PROBABILITY:
+            other_sounds += 1
+            continue
+        spans.append((index * WINDOW_S, index * WINDOW_S + len(window) / features.RATE, voiced_s))
+        logits.append(heard)
+        if with_statistics:
+            statistics.append(cepstral.statistics(window))
+    start_s, end_s, voiced = np.reshape(spans, (-1, 3)).T
+    return Windows(
+        start_s,
+        end_s,
+        voiced,
+        np.reshape(logits, (-1, network.OUTPUTS)).astype(float),
+        np.reshape(statistics, (-1, cepstral.STATISTICS)),
+        other_sounds,
+    )
+
+
+def softmax(logits: NDArray[np.floating]) -> Floats:
+    """Return probabilities along the last axis."""
+    return np.exp(logits - _log_sum(logits)[..., None])
+
+
+def _log_sum(logits: NDArray[np.floating]) -> Floats:
+    return np.asarray(np.logaddexp.reduce(logits, axis=-1), float)

@@ -1,0 +1,149 @@
+"""Labelled speech for training, calibration and evaluation: a user's files, and shifted copies."""
+
+import functools
+import itertools
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.dsp.pieces import pieces
+from earmark.dsp.pitch_shift import pitch_ratio
+from earmark.errors import InputError, ParameterError
+from earmark.findings import Refusal
+from earmark.io.audio import AudioOptions
+from earmark.io.files import NamedPath, PathLike, expand, named
+from earmark.io.tables import TABLE_SUFFIXES, read_table
+from earmark.parallel import Workers
+from earmark.voice.judgement import holds_speech
+from earmark.voice.listening import Windows, listen
+from earmark.voice.model import shipped_model
+from earmark.voice.shifters import find_shifter, installed_tools
+
+Sources = PathLike | Iterable[PathLike]
+
+SHIFTS = (-8.0, -4.0, -2.0, 2.0, 4.0, 8.0)
+CLIP_S = 6
+# More from one recording would only outweigh the other speakers.
+MOST_CLIPS_PER_FILE = 20
+OWN_TOOL = "supplied"
+
+
+class Source(NamedTuple):
+    path: NamedPath
+    speaker: str
+    disguised: bool = False
+
+
+class Trial(NamedTuple):
+    """One clip. `tool` is None for natural speech; `semitones` also for a supplied disguise."""
+
+    speaker: str
+    windows: Windows
+    tool: str | None = None
+    semitones: float | None = None
+
+
+class Material(NamedTuple):
+    trials: list[Trial]
+    refused: list[Refusal]
+
+
+def find_sources(sources: Sources, *, disguised: bool = False) -> list[Source]:
+    """List files, folders `[SPEAKER/]FILE`, and tables with the columns `path[,speaker]`.
+
+    A file whose speaker is not given counts as a speaker of its own.
+    """
+    found = []
+    for source in (
+        sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+    ):
+        if PurePath(source).suffix.lower() in TABLE_SUFFIXES:
+            found += _listed(source)
+            continue
+        files = expand([source])
+        below = [file.location.relative_to(Path(source).absolute()).parts for file in files]
+        by_folder = len({parts[0] for parts in below if len(parts) > 1}) > 1
+        found += [
+            (file, parts[0] if by_folder and len(parts) > 1 else str(file))
+            for file, parts in zip(files, below, strict=True)
+        ]
+    return [Source(file, speaker, disguised) for file, speaker in dict(found).items()]
+
+
+def _listed(path: PathLike) -> list[tuple[NamedPath, str]]:
+    table = read_table(path, expected=("path", "speaker"))
+    names = [column.casefold() for column in table.columns]
+    if "path" not in names:
+        raise InputError(path, f"the table has no column named path, only {', '.join(names)}")
+    folder = named(Path(path).parent, str(PurePath(str(path)).parent))
+    rows = [dict(zip(names, row, strict=True)) for row in table.rows]
+    return [
+        (folder / row["path"].replace("\\", "/"), row.get("speaker", "").casefold() or row["path"])
+        for row in rows
+    ]
+
+
+def paired(originals: list[Source], disguised: list[Source]) -> list[Source]:
+    """Give a disguised file with no speaker that of the original whose name it contains."""
+    stems = sorted(((s.path.location.stem, s.speaker) for s in originals), key=lambda s: -len(s[0]))
+    speakers = {source.speaker for source in originals}
+
+    def speaker_of(copy: Source) -> str:
+        if copy.speaker in speakers:
+            return copy.speaker
+        return next((who for stem, who in stems if stem in copy.path.location.stem), copy.speaker)
+
+    return [copy._replace(speaker=speaker_of(copy)) for copy in disguised]
+
+
+def gather(
+    sources: Sequence[Source],
+    *,
+    tools: Sequence[str] = (),
+    shifts: Sequence[float] = (),
+    seed: int = 0,
+    audio: AudioOptions,
+    workers: Workers,
+) -> Material:
+    """Listen to each clip, and to a copy of each natural one for each shift.
+
+    The copies take the `tools` in turn: all that are installed, if none is named.
+    """
+    tools = [find_shifter(tool).name for tool in tools] or installed_tools()
+    if 1.0 in map(pitch_ratio, shifts):
+        raise ParameterError("a shift of 0 semitones is no disguise")
+    hear = functools.partial(_trials, tools=tools, shifts=shifts, seed=seed, audio=audio)
+    trials, refused = [], []
+    for answer in workers.answer(hear, sources, "Listening"):
+        if isinstance(answer, Refusal):
+            refused.append(answer)
+        else:
+            trials += answer
+    return Material(trials, refused)
+
+
+def _trials(
+    source: Source, tools: Sequence[str], shifts: Sequence[float], seed: int, audio: AudioOptions
+) -> list[Trial]:
+    stream = audio.open(source.path)
+    hear = functools.partial(
+        listen, rate=stream.rate, weights=shipped_model().network, with_statistics=True
+    )
+    rng = np.random.default_rng([seed, zlib.crc32(str(stream.input.sha256).encode())])
+    turns = itertools.cycle(rng.permutation(tools).tolist())
+    clips = pieces(stream.blocks(), CLIP_S * stream.rate, least=CLIP_S * stream.rate // 3)
+    spoken = ((clip, windows) for clip in clips if holds_speech(windows := hear([clip])))
+    trials = []
+    for clip, windows in itertools.islice(spoken, MOST_CLIPS_PER_FILE):
+        trials.append(Trial(source.speaker, windows, OWN_TOOL if source.disguised else None))
+        # Programs take 16-bit files, which would add noise to a faint clip.
+        loud = clip / np.abs(clip).max()
+        for semitones, tool in zip(rng.permutation(shifts).tolist(), turns, strict=False):
+            copy = hear([find_shifter(tool)(loud, stream.rate, semitones)])
+            trials.append(Trial(source.speaker, copy, tool, semitones))
+    if not trials:
+        raise InputError(source.path, "there is too little speech in it")
+    return trials

@@ -1,0 +1,1 @@
+"""The recipe for the shipped voice model. See README.md in this folder."""

@@ -1,0 +1,75 @@
+"""Sounds that are not speech, so that the network learns to give no opinion on them."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from training import acoustics
+from training.corpus import RATE
+
+LENGTH = 2 * RATE
+TIME = np.arange(LENGTH) / RATE
+# Debian's asterisk-moh-opsound-wav. The last track in name order is kept for testing.
+MUSIC = Path(os.environ.get("EARMARK_MUSIC", "/usr/share/asterisk/moh"))
+
+
+def music_tracks() -> list[np.ndarray]:
+    tracks = [soundfile.read(path, dtype="float32") for path in sorted(MUSIC.glob("*.wav"))]
+    if not tracks:
+        raise SystemExit(f"no music in {MUSIC}: install asterisk-moh-opsound-wav")
+    return [soxr.resample(samples, rate, RATE) for samples, rate in tracks]
+
+
+def harmonic(hertz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a tone that follows `hertz`, with a random timbre."""
+    phase = (2 * np.pi * np.cumsum(hertz) / RATE).astype(np.float32)
+    count = max(1, min(rng.choice([1, 3, 8, 30]), int(4000 / hertz.max())))
+    numbers = np.arange(1, count + 1, dtype=np.float32)
+    weights = numbers ** -rng.uniform(0, 2) * rng.uniform(0.3, 1, count) ** rng.integers(2)
+    return weights @ np.sin(numbers[:, None] * phase)
+
+
+def melody(rng: np.random.Generator) -> np.ndarray:
+    sound = np.zeros(LENGTH)
+    for _ in range(rng.integers(1, 5)):
+        beat_s, lowest = rng.uniform(0.1, 1), rng.uniform(60, 500)
+        notes = lowest * 2 ** (rng.integers(0, 15, 21)[(TIME / beat_s).astype(int)] / 12)
+        vibrato = 1 + rng.choice([0, 0.005, 0.02]) * np.sin(2 * np.pi * rng.uniform(4, 7) * TIME)
+        age = TIME % beat_s
+        envelope = np.minimum(1, age / rng.uniform(0.001, 0.06)) * np.exp(-age * rng.uniform(0, 9))
+        sound += harmonic(notes * vibrato, rng) * envelope
+    return sound + rng.choice([0, 0.5]) * bursts(rng)
+
+
+def signal_tones(rng: np.random.Generator) -> np.ndarray:
+    """Return hum, beeps, dialling tones, sweeps or sirens."""
+    glide = np.sin(2 * np.pi * rng.uniform(0.05, 4) * TIME + rng.uniform(0, 6))
+    bend = 2 ** (rng.choice([0, 0, 0.3, 1]) * glide)
+    pitches = 50 * 2 ** rng.uniform(0, 5, rng.integers(1, 3))
+    gate = (TIME * rng.uniform(0.5, 6)) % 1 < rng.choice([0.5, 0.8, 1, 1])
+    return sum(harmonic(pitch * bend, rng) for pitch in pitches) * gate
+
+
+def bursts(rng: np.random.Generator) -> np.ndarray:
+    """Return steady, swelling or struck noise, sometimes ringing at one pitch."""
+    noise = acoustics.coloured_noise(LENGTH, rng)
+    if rng.random() < 0.4:
+        centre, width = 80 * 2 ** rng.uniform(0, 4), rng.uniform(10, 150)
+        noise = acoustics.filtered(noise, RATE, lambda hz: 35 / (1 + ((hz - centre) / width) ** 2))
+    age = TIME % rng.uniform(0.1, 0.9)
+    swell = 1.1 + np.sin(2 * np.pi * rng.uniform(0.5, 6) * TIME)
+    return noise / noise.std() * [1, swell, np.exp(-age * rng.uniform(5, 40))][rng.integers(3)]
+
+
+def sound(tracks: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """Return two seconds of music, tones or noise."""
+    if rng.random() < 0.4:
+        track = tracks[rng.integers(len(tracks))]
+        start = rng.integers(len(track) - 2 * LENGTH)
+        return soxr.resample(track[start : start + 2 * LENGTH], 2 ** rng.uniform(-0.6, 0.6), 1)[
+            :LENGTH
+        ]
+    return [melody, signal_tones, bursts][rng.integers(3)](rng).astype(np.float32)

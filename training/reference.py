@@ -1,0 +1,30 @@
+"""Step 5: record what PyTorch makes of one window. `python -m training.reference WORK`
+
+The test suite holds the NumPy network to this record, and so needs no PyTorch.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from earmark import load_audio
+from earmark.dsp.resampling import resample
+from earmark.voice import features, sample_paths
+from training.corpus import FOLDS
+from training.network import feature_rows, images, trained
+
+RECORD = Path(__file__).parent.parent / "tests" / "voice" / "pytorch-logits.npy"
+
+
+def main(work: Path) -> None:
+    recording = load_audio(sample_paths()[0])
+    window = resample(recording.samples, recording.rate, features.RATE)[: 2 * features.RATE]
+    inputs = images(torch.from_numpy(feature_rows(window)[None]))
+    with torch.no_grad():
+        np.save(RECORD, torch.cat([trained(work, fold)(inputs) for fold in range(len(FOLDS))]))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,81 @@
+"""The test clips, each heard by the one network that never heard its corpus.
+
+`python -m training.rotation WORK` makes the degraded clips ahead of time; it need not be run.
+"""
+
+import functools
+import hashlib
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from earmark.dsp.degradation import TELEPHONE_BAND_HZ, band_limit, transcode
+from earmark.dsp.resampling import resample
+from earmark.voice import features, network
+from earmark.voice.listening import Windows, listen
+from training.corpus import FOLDS, MAX_CLIP_S, RATE, clips, load_shard, save_shard
+from training.network import trained
+from training.shift import TEST_ROUNDS
+
+Heard = list[tuple[dict, Windows]]
+
+CONDITIONS = {
+    "clean": lambda samples: samples,
+    "opus": functools.partial(transcode, rate=RATE, codec="opus", bit_rate=16000, voip=True),
+    "mp3": functools.partial(transcode, rate=RATE, codec="mp3", bit_rate=32000),
+    "telephone": lambda samples: band_limit(samples, RATE, *TELEPHONE_BAND_HZ),
+}
+
+
+def test_clips(work: Path, condition: str) -> list[tuple[dict, np.ndarray]]:
+    """Return each natural clip and its shifted copies: two if clean, else one."""
+    path = work / "test" / f"{condition}.npz"
+    if not path.exists():
+        found = [(row, samples[: MAX_CLIP_S * RATE]) for row, samples in clips()]
+        for number in range(TEST_ROUNDS if condition == "clean" else 1):
+            found += load_shard(work / "shifted" / f"{number:02}.npz", "audio")
+        degraded = (CONDITIONS[condition](samples.astype(np.float32)) for _, samples in found)
+        audio = [resample(samples, RATE, features.RATE).astype(np.float16) for samples in degraded]
+        save_shard(path, [row for row, _ in found], audio=audio)
+    return [(row, samples.astype(np.float32)) for row, samples in load_shard(path, "audio")]
+
+
+def trained_weights(work: Path) -> dict[str, np.ndarray]:
+    """Return the networks' weights as they ship: stacked by fold, in half precision."""
+    members = [trained(work, fold).arrays() for fold in range(len(FOLDS))]
+    return {name: np.array([member[name] for member in members], np.float16) for name in members[0]}
+
+
+def fold_of(row: dict) -> int:
+    return next(fold for fold, corpora in enumerate(FOLDS) if row["corpus"] in corpora)
+
+
+def member(weights: dict[str, np.ndarray], fold: int) -> dict[str, np.ndarray]:
+    return {name: array[fold : fold + 1].astype(np.float32) for name, array in weights.items()}
+
+
+def heard_left_out(work: Path, condition: str, weights: dict[str, np.ndarray]) -> Heard:
+    """Listen to the test clips, or recall what these weights made of them."""
+    version = hashlib.sha256(weights["output.weight"].tobytes()).hexdigest()[:8]
+    path = work / "heard" / f"{condition}-{version}.npz"
+    if not path.exists():
+        members = [member(weights, fold) for fold in range(len(FOLDS))]
+        rows, tables = [], []
+        for row, samples in test_clips(work, condition):
+            heard = listen([samples], features.RATE, members[fold_of(row)], with_statistics=True)
+            rows.append(row | {"other_sounds": heard.other_sounds})
+            tables.append(np.column_stack(heard[:-1]))
+        save_shard(path, rows, windows=tables)
+    return [
+        (
+            row,
+            Windows(*table.T[:3], *np.hsplit(table[:, 3:], [network.OUTPUTS]), row["other_sounds"]),
+        )
+        for row, table in load_shard(path, "windows")
+    ]
+
+
+if __name__ == "__main__":
+    for name in CONDITIONS:
+        test_clips(Path(sys.argv[1]), name)
