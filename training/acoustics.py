@@ -4,14 +4,13 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
+from earmark.dsp.acoustics import minimum_phase
+
 
 def filtered(samples: np.ndarray, rate: int, gain_db) -> np.ndarray:
     """Apply the minimum-phase filter whose gain in dB is `gain_db(hertz)`, as a device would."""
     size = 1024
-    cepstrum = np.fft.irfft(gain_db(np.fft.rfftfreq(size, 1 / rate)) * np.log(10) / 20)
-    cepstrum[1 : size // 2] *= 2
-    cepstrum[size // 2 + 1 :] = 0
-    response = np.fft.irfft(np.exp(np.fft.rfft(cepstrum)))[: size // 2].astype(np.float32)
+    response = minimum_phase(gain_db(np.fft.rfftfreq(size, 1 / rate)))[: size // 2]
     return scipy.signal.fftconvolve(samples, response)[: len(samples)]
 
 

@@ -1,6 +1,7 @@
 """Step 6: print the figures of the model card. `python -m training.measure WORK`"""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from earmark.evidence.metrics import equal_error_rate
 from earmark.voice.estimation import estimate
 from earmark.voice.evaluation import margins
 from earmark.voice.fitting import fit_model
+from earmark.voice.judgement import judge
+from earmark.voice.listening import WINDOW_S, Windows
 from earmark.voice.material import Trial
 from earmark.voice.model import shipped_model
 from training import release
@@ -112,6 +115,40 @@ def print_lengths(heard: Heard) -> None:
     print_table("Natural clips joined (simulated)", ("Seconds", "False alarms"), rows)
 
 
+def joined(clips: list[Windows]) -> tuple[Windows, np.ndarray]:
+    """Return clips as one recording, and the clip that each of its windows came from."""
+    _, _, *columns = map(np.concatenate, zip(*(clip[:-1] for clip in clips), strict=True))
+    starts = WINDOW_S * np.arange(len(columns[0]), dtype=float)
+    origin = np.repeat(np.arange(len(clips)), [len(clip.start_s) for clip in clips])
+    return Windows(starts, starts + WINDOW_S, *columns, 0), origin
+
+
+def print_calls(heard: Heard) -> None:
+    """Hide clips with one shift of 4 or more, by one tool, among natural clips."""
+    rng, kinds = np.random.default_rng(0), defaultdict(list)
+    for row, windows in release.judged(heard):
+        kinds[row.get("tool"), row.get("semitones", 0)].append(windows)
+    natural = kinds.pop((None, 0))
+    disguises = [clips for (_, shift), clips in kinds.items() if abs(shift) >= LARGE_SHIFT]
+    rows = []
+    for turns, hidden in ((3, 3), (15, 1), (15, 7), (150, 3), (900, 3)):
+        found, marks, truths = [], [], []
+        for disguised in disguises * 2:
+            is_hidden = rng.permutation(turns) < hidden
+            pools = [disguised if each else natural for each in is_hidden]
+            call, origin = joined([pool[rng.integers(len(pool))] for pool in pools])
+            timeline = judge({None: call}, shipped_model()).get("timeline", ())
+            found.append(bool(timeline))
+            if timeline:
+                marks += [any(s.start_s <= t < s.end_s for s in timeline) for t in call.start_s]
+                truths += is_hidden[origin].tolist()
+        marked, truth = np.array(marks), np.array(truths)
+        shares = np.mean(found), marked[truth].mean(), truth[marked].mean()
+        rows.append([turns, hidden, *(f"{share:.0%}" for share in shares)])
+    columns = ("Turns", "Disguised", "Calls caught", "Disguise marked", "Marks right")
+    print_table("Calls made of clips (simulated)", columns, rows)
+
+
 COLUMNS = ("Natural clips", "EER", "False alarms", "Caught, shifts of 4 or more")
 
 
@@ -129,6 +166,7 @@ def main(work: Path) -> None:
     print_table("By condition", ("Condition", *COLUMNS), by_condition)
     print_transfer(heard)
     print_lengths(heard)
+    print_calls(heard)
     by_method = ([m, *Scored(heard, paper_margins(heard, m)).summary()] for m in ("pnn", "svm"))
     print_table("The paper's classifiers, clean", ("Method", *COLUMNS), by_method)
 

@@ -3,9 +3,8 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,8 +24,13 @@ from earmark.voice.model import VoiceModel
 from earmark.voice.shifters import find_shifter
 
 # With this much of the speech marked, the rest is more likely missed than natural.
-WHOLE_RECORDING_SHARE = 0.75
+WHOLE_RECORDING_SHARE = 0.85
 _BLOCK = 2**15
+_ESTIMATED = Caveat(
+    "estimated-shift",
+    "The shift was estimated, and may be out by a semitone or two. "
+    "The copy is an aid to listening, not the original voice.",
+)
 
 
 class ShiftedCopy(Finding, frozen=True, kw_only=True):
@@ -61,7 +65,7 @@ def disguise(
     channels = _channels(stream, audio)
     blocks = shifter.stream(_selected(stream, channels), stream.rate, semitones)
     write_audio(output, blocks, stream.rate, channels=len(channels))
-    return _copy(stream, output, shifted_by=semitones, tool=tool)
+    return _copy(stream, output, [], shifted_by=semitones, tool=tool)
 
 
 def restore(
@@ -83,6 +87,7 @@ def restore(
     refuse_overwrite(output, [path])
     stream = audio.open(path)
     channels = _channels(stream, audio)
+    caveats = [_ESTIMATED] if semitones is None else []
     if semitones is not None:
         edits = [[_Edit(0, math.inf, semitones, keeps_formants)]] * len(channels)
     else:
@@ -99,15 +104,7 @@ def restore(
     blocks = map(np.column_stack, zip(*restored, strict=True))
     write_audio(output, blocks, stream.rate, channels=len(channels))
     throughout = all(len(each) == 1 and each[0].end_s == math.inf for each in edits)
-    copy = _copy(stream, output, shifted_by=0.0 - semitones, throughout=throughout)
-    if finding is None or finding.semitones_interval is None:
-        return copy
-    low, high = finding.semitones_interval
-    text = (
-        f"The disguise is an estimate, likely between {low:+g} and {high:+g} semitones. "
-        "The copy is an aid to listening, not the original voice."
-    )
-    return msgspec.structs.replace(copy, caveats=(*copy.caveats, Caveat("estimated-shift", text)))
+    return _copy(stream, output, caveats, shifted_by=0.0 - semitones, throughout=throughout)
 
 
 def undo_shift(samples: ArrayLike, rate: int, finding: VoiceFinding, channel: int = 1) -> Samples:
@@ -179,19 +176,12 @@ def _column(blocks: Iterable[Samples], index: int) -> Iterator[Samples]:
 
 
 def _copy(
-    stream: AudioStream,
-    output: PathLike,
-    *,
-    shifted_by: float,
-    tool: str = "builtin",
-    throughout: bool = True,
+    stream: AudioStream, output: PathLike, caveats: list[Caveat], **change: Any
 ) -> ShiftedCopy:
     return ShiftedCopy(
         input=stream.input,
         output=describe_input(output),
-        shifted_by=shifted_by,
-        tool=tool,
-        throughout=throughout,
-        caveats=stream.repairs,
+        caveats=(*stream.repairs, *caveats),
         provenance={"earmark": earmark.__version__},
+        **change,
     )
