@@ -162,7 +162,7 @@ def _selection(study: Study) -> Section:
 
 def _accuracy(study: Study) -> Section:
     by_set = Figure(
-        "Figures 6, 8 and 9. Accuracy of each set of features. The dotted line is chance.",
+        "Figures 6, 8 and 9. Accuracy of each set of features. A dotted line marks chance.",
         partial(figures.draw_feature_sets, study),
         (7.0, 0.7 + 2.1 * len(study.schemes)),
     )

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from earmark.microphone.paper import PAPER_RATE
 from earmark.microphone.study.results import Ranking, Result, Study
 from earmark.microphone.study.settings import CLASSIFIER_NAMES
+from earmark.microphone.study.splits import Scheme
 from earmark.report.figures import COLOURS
 from earmark.report.study_tables import TABLE_7_COLUMNS
 
@@ -64,7 +65,7 @@ def draw_overlay(study: Study, canvas: "Canvas") -> None:
 
 
 def draw_gallery(study: Study, canvas: "Canvas") -> None:
-    """Figure 2: each device's waveform above its spectrum."""
+    """Figure 2: each device's waveform beside its spectrum."""
     signals, colours = study.signals, _model_colours(study)
     devices = study.devices[:MOST_IN_GALLERY]
     rows = -(-len(devices) // GALLERY_COLUMNS)
@@ -118,18 +119,21 @@ def _draw_curves(
 ) -> None:
     """Draw accuracy against SNR: a panel for each title, a curve for each label."""
     grid = canvas.subplots(len(panels) // columns, columns, sharex=True, sharey=True, squeeze=False)
+    lowest = min(r.accuracy.value for curves in panels.values() for c in curves.values() for r in c)
+    # The top always shows 100%, and the range follows the data so that close curves part.
+    reach = min(100, 110 * (1 - lowest) + 2)
     for axes, (title, curves) in zip(grid.flat, panels.items(), strict=True):
         for marker, (label, results) in zip(itertools.cycle(_MARKERS), curves.items()):
             points = np.array([(r.snr_db, 100 * r.accuracy.value) for r in results])
             axes.plot(*points.T, marker=marker, markersize=3.5, label=label)
         axes.axhline(100 / len(results[0].confusion), color="0.6", linestyle=":", linewidth=0.9)
-        axes.set(ylim=(0, 103), xlabel="SNR, dB", ylabel="accuracy, %")
+        axes.set(ylim=(100 - reach, 100 + 0.03 * reach), xlabel="SNR, dB", ylabel="accuracy, %")
         axes.set_title(title, fontsize=8.5)
         axes.label_outer()
     canvas.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
-def _across_snrs(study: Study, scheme: Any, decimation: int, features: str) -> list[Result]:
+def _across_snrs(study: Study, scheme: Scheme, decimation: int, features: str) -> list[Result]:
     snrs_db = sorted(study.settings.snrs_db)
     return [study.result(scheme, snr_db, decimation, features) for snr_db in snrs_db]
 
