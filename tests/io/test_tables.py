@@ -150,7 +150,7 @@ def test_an_altered_file_is_read_or_refused(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("t")
     book = workbook(folder, Data={"A1": COLUMNS, "A2": ROWS[0]}).read_bytes()
     content = bytearray(data.draw(st.sampled_from([book, delimited().encode()])))
-    place = data.draw(st.integers(0, len(content) - 1))
+    place = data.draw(st.integers(0, 6000)) % len(content)
     content[place : place + data.draw(st.sampled_from([1, 10_000]))] = data.draw(
         st.binary(max_size=1)
     )

@@ -2,9 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from earmark.camera.vocabulary import Feature, Meaning
 from earmark.findings import Input
 
 Indices = NDArray[np.intp]
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,11 @@ class Column:
     def counts(self) -> NDArray[np.float32]:
         """Return how many models have each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].astype(np.float32)
+
+    @functools.cached_property
+    def listed(self) -> int:
+        """Return how many models have a value."""
+        return int(np.count_nonzero(self.codes >= 0))
 
     @functools.cached_property
     def kernel(self) -> Kernel:
@@ -85,6 +91,12 @@ class Catalog:
 
     def __repr__(self) -> str:
         return f"<Catalog {self.source.path}: {len(self)} models, {len(self.columns)} features>"
+
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Return something that is made once for this catalogue."""
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]  # type: ignore[no-any-return]
 
     def meanings(self, name: str) -> tuple[Meaning, ...]:
         """Return the features that an observed field of this name may hold."""

@@ -9,7 +9,7 @@ import msgspec
 from earmark.camera.values import Cylinder, Illumination, Value
 from earmark.camera.vocabulary import Feature
 
-_MOST_ITEMS = 6
+_MOST_ITEMS = 4
 
 
 @functools.lru_cache(maxsize=2**14)

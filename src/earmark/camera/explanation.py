@@ -9,6 +9,7 @@ import numpy as np
 
 import earmark
 from earmark.camera.catalog import Catalog, Indices
+from earmark.camera.derivation import OF_OBSERVATIONS
 from earmark.camera.display import show
 from earmark.camera.kernels import AGREEMENTS
 from earmark.camera.likelihood import LISTED_PRIOR, Posterior
@@ -97,10 +98,10 @@ def reading_caveats(
     for unread in observation.unread:
         text = " ".join(unread.text.split())
         text = text if len(text) <= 60 else text[:59] + "…"
-        yield Caveat("unread-value", f'{unread.field} "{text}" was not used: {unread.problem}.')
+        yield Caveat("unread-value", f'The {unread.field} "{text}" was not used: {unread.problem}.')
     if names := [name[:40] for name in observation.unrecognised]:
         hint = ""
-        if len(names) == 1:
+        if len(names) == 1 and len(observation.values) < 10:
             labels = [column.feature.label for column in catalog.columns.values()]
             nearest = difflib.get_close_matches(names[0].lower(), labels, 1, 0.75)
             hint = "".join(
@@ -109,7 +110,11 @@ def reading_caveats(
         yield Caveat(
             "unrecognised-field", f"No known feature was found in: {listing(names)}.{hint}"
         )
-    if absent := [key for key in observation.values if key not in catalog.columns]:
+    compared = {key for key, _, _ in posterior.observed}
+    compared |= {
+        origin for key, origin, _ in OF_OBSERVATIONS if key in compared - observation.values.keys()
+    }
+    if absent := [key for key in observation.values if key not in compared]:
         labels = [catalog.feature(key).label for key in absent]
         yield Caveat("feature-not-listed", f"The catalogue has no column for: {listing(labels)}.")
     if any(is_setting for _, _, is_setting in posterior.observed):

@@ -67,6 +67,8 @@ def fit(
     )
     siblings = [_Example(one.observed, _nearest_other(plain, one), one.weight) for one in examples]
     sibling = same | _mixtures(catalog, siblings)
+    for name in same.keys() & {"size", "weight", *_MEASURED_KINDS}:
+        sibling[name] = _no_nearer(sibling[name], same[name])
     random = np.random.default_rng(seed)
     thinned = [
         _Example(kept, one.model, one.weight)
@@ -86,6 +88,12 @@ def fit(
     return Parameters(features, round(redundancy, 3), absence)
 
 
+def _no_nearer(sibling: Mixture, same: Mixture) -> Mixture:
+    """Keep a ruler's error from counting as a sign of a sibling: that share is spread widely."""
+    capped = sibling | {level: min(sibling[level], same[level]) for level in _BY_HAND}
+    return capped | {"35%": round(capped["35%"] + sum(sibling.values()) - sum(capped.values()), 4)}
+
+
 def _nearest_other(matcher: Matcher, example: _Example) -> int:
     scores = matcher.posterior(example.observed).scores.copy()
     scores[example.model] = -np.inf
@@ -101,7 +109,7 @@ def _mixtures(catalog: Catalog, examples: Sequence[_Example]) -> dict[str, Mixtu
             column = catalog.columns[key]
             if (code := column.codes[example.model]) >= 0:
                 if (key, value) not in ratios:
-                    ratios[key, value] = level_ratios(column, column.kernel.compare(value))
+                    ratios[key, value] = level_ratios(column, value)
                 own, kind = reliability_names(column, value)
                 rows[kind, own].append([*ratios[key, value][:, code], 1.0, example.weight])
                 levels_of[kind] = (*column.kernel.levels, WRONG)

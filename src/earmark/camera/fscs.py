@@ -62,9 +62,7 @@ class Fscs:
     @classmethod
     def of(cls, catalog: Catalog) -> "Fscs":
         """Return the catalogue's own instance."""
-        if cls not in catalog.cache:
-            catalog.cache[cls] = cls(catalog)
-        return catalog.cache[cls]  # type: ignore[no-any-return]
+        return catalog.kept(cls, lambda: cls(catalog))
 
     def _pack(self, column: Column) -> Floats | Words:
         feature = column.feature
@@ -76,7 +74,7 @@ class Fscs:
         """Return the similarity of an observed value to each of a column's distinct values."""
         known = self._packed(column)
         if isinstance(known, Words):
-            return np.asarray(np.sqrt(known.shared(value) / known.sizes, dtype=float))
+            return np.asarray(np.sqrt(known.shared(value) / known.sizes))
         observed = np.array(_components(column.feature, value), float)
         if column.feature.kind == "interval":
             return ((known[:, 0] <= observed[0]) & (observed[1] <= known[:, 1])).astype(float)  # type: ignore[no-any-return]

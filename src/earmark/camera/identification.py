@@ -1,19 +1,22 @@
 """Which model of a catalogue a camera is."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from earmark.camera import explanation
 from earmark.camera.catalog import Catalog
 from earmark.camera.display import as_json
 from earmark.camera.explanation import LEADERS, listing
 from earmark.camera.fscs import PAPER_EPSILON, Fscs
-from earmark.camera.likelihood import Matcher, Posterior, best_first
+from earmark.camera.likelihood import Matcher, Posterior, best_first, shortlist
 from earmark.camera.measurement import Planner
 from earmark.camera.observations import Known, Observation, observe
 from earmark.camera.parameters import Parameters
-from earmark.camera.results import CameraFinding, Candidate, Claim
+from earmark.camera.results import CameraFinding, Candidate, Claim, Evidence
 from earmark.camera.verification import check_claim
 from earmark.errors import ParameterError
 from earmark.findings import Caveat
@@ -21,10 +24,15 @@ from earmark.findings import Caveat
 Verdict = Literal["identified", "shortlist", "not-in-catalog", "inconclusive"]
 
 # A shortlist of one is an identification unless "not listed" is at least this probable.
-_DOUBT_OF_LISTING = 0.25
+_DOUBT_OF_LISTING = 0.2
+# A model must not win merely because the catalogue says more about it than about a look-alike.
+# This lead, on the features that both list, took the wrong identifications from 2.7% to about 2%.
+_LEAST_LEAD_LOG10 = 0.7
 _LEAST_AGREEING_FEATURES = 2
 _NOT_IN_CATALOG_PROBABILITY = 0.75
 _LONGEST_SHORTLIST = 25
+# Cameras times models in one batch; with a dozen new values each, that takes about 200 MB.
+_SCORES_AT_ONCE = 2_000_000
 _TIED_SCORE = 1e-9
 
 
@@ -59,12 +67,13 @@ class Ranking(NamedTuple):
 
 def rank(catalog: Catalog, observations: Iterable[Observation]) -> Iterator[Ranking]:
     """Yield the probabilities that `identify` would give, without the explanations."""
-    matcher = Matcher.of(catalog)
-    for observation in observations:
-        posterior = matcher.posterior(observation.comparable(catalog))
-        order, shortlisted = posterior.ranking(LEADERS)
-        probabilities = posterior.probabilities[order] * (1 - posterior.unlisted)
-        yield Ranking(order.tolist(), probabilities.tolist(), shortlisted, posterior.unlisted)
+    matcher, waiting = Matcher.of(catalog), iter(observations)
+    size = 1 + _SCORES_AT_ONCE // len(catalog)
+    while batch := [one.comparable(catalog) for one in itertools.islice(waiting, size)]:
+        for scores, probabilities, _, unlisted in matcher.weigh_all(batch):
+            order, shortlisted = shortlist(scores, probabilities, LEADERS)
+            listed = probabilities[order] * (1 - unlisted)
+            yield Ranking(order.tolist(), listed.tolist(), shortlisted, unlisted)
 
 
 def identify(
@@ -86,8 +95,7 @@ def identify(
     """
     observation = observe(catalog, known)
     observed = observation.comparable(catalog)
-    matcher = Matcher(catalog, parameters) if parameters else Matcher.of(catalog)
-    posterior = matcher.posterior(observed)
+    posterior = Matcher.of(catalog, parameters).posterior(observed)
     caveats = list(explanation.reading_caveats(catalog, observation, posterior))
     order, shortlisted = posterior.ranking(LEADERS)
     if method.name == "fscs":
@@ -106,6 +114,11 @@ def identify(
         shortlisted = shortlisted if observed and not is_absent else 0
     order = order[: max(shortlisted, LEADERS)]
     candidates = explanation.candidates(catalog, posterior, order, shortlisted, terms)
+    if shortlisted == 1 and terms is None:
+        shortlisted = _with_look_alikes(candidates)
+        candidates = tuple(
+            replace(one, in_shortlist=place < shortlisted) for place, one in enumerate(candidates)
+        )
     claim = check_claim(catalog, posterior, observation.claim) if observation.claim else None
     verdict = _verdict(posterior, candidates, shortlisted, method)
     measured = {key for key, _, is_setting in observed if not is_setting}
@@ -129,6 +142,22 @@ def identify(
     )
 
 
+def _with_look_alikes(candidates: Sequence[Candidate]) -> int:
+    """Return the length of a shortlist that includes rivals which lose only for lack of data."""
+    shortlisted = 1
+    for place, rival in enumerate(candidates[1:], 2):
+        pairs = zip(candidates[0].evidence, rival.evidence, strict=True)
+        shared = [(best, other) for best, other in pairs if best.listed and other.listed]
+        is_alike = _agreeing(other for _, other in shared) >= _LEAST_AGREEING_FEATURES
+        if is_alike and sum(b.weight - o.weight for b, o in shared) < _LEAST_LEAD_LOG10:
+            shortlisted = place
+    return shortlisted
+
+
+def _agreeing(evidence: Iterable[Evidence]) -> int:
+    return sum(one.agreement == "agrees" and one.feature != "brand" for one in evidence)
+
+
 def _verdict(
     posterior: Posterior, candidates: Sequence[Candidate], shortlisted: int, method: Method
 ) -> Verdict:
@@ -143,7 +172,7 @@ def _verdict(
         return "identified" if shortlisted == 1 else "shortlist"
     if posterior.unlisted >= 0.5:
         return "inconclusive"
-    agreeing = sum(one.agreement == "agrees" and one.feature != "brand" for one in best.evidence)
+    agreeing = _agreeing(best.evidence)
     is_sure = posterior.unlisted < _DOUBT_OF_LISTING and agreeing >= _LEAST_AGREEING_FEATURES
     return "identified" if shortlisted == 1 and is_sure else "shortlist"
 

@@ -1,10 +1,11 @@
-"""Levels of agreement between one observed value and every value of a feature in a catalogue.
+"""Levels of agreement between observed values and every value of a feature in a catalogue.
 
 A level is a number from 0 to 1 for each catalogue value: "equal within 4%", "the same lower
 end", "a subset". How often a true model shows each level is fitted; see `likelihood.py`.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import functools
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -20,8 +21,11 @@ Names = tuple[str, ...]
 # From the rounding of a copied figure to a rough estimate, in steps of about three.
 _WIDTHS = {"exact": 2e-5, "0.5%": 0.005, "1.5%": 0.015, "4%": 0.04, "12%": 0.12, "35%": 0.35}
 _SHARPNESS = np.array([[-0.5 / width**2] for width in _WIDTHS.values()], np.float32)
+_BOTH_ENDS_SHARPNESS, _END_SHARPNESS = _SHARPNESS[[0, 2, 3, 4]] / 2, _SHARPNESS[[2, 4]]
+_CHANCE_OF_WORDS = 0.25
 # How far outside a stated limit a value may lie: makers round 2.07 MP to 2, and 1/48 s to 1/50.
 _SLACK = 0.1
+_SLACK_SHARPNESS = -0.5 / _SLACK**2
 # A camera without its battery or bracket weighs less, by about one of these log ratios.
 _LIGHTER = np.array([[0.11], [0.25]], np.float32)
 _LIGHTER_SHARPNESS = -0.5 / (0.35 * _LIGHTER) ** 2
@@ -29,9 +33,10 @@ AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
 AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
 
 
-def _bell(exponent: Floats) -> Floats:
+def _bells(*exponents: Floats) -> Floats:
+    joined: Floats = np.concatenate(exponents, axis=1)
     # Holding the exponent up avoids subnormal numbers, which are slow.
-    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+    return np.exp(np.maximum(joined, -30, out=joined), out=joined)
 
 
 class Kernel:
@@ -47,12 +52,18 @@ class Kernel:
     close: ClassVar[Names]
     positions: Floats
 
-    def compare(self, value: Value) -> Floats:
-        """Return (levels, values); NaN where two values have no part in common."""
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        """Return (observed, levels, values); NaN where two values have no part in common."""
         raise NotImplementedError
 
+    @functools.cached_property
+    def chances(self) -> Floats:
+        """Return roughly how often two unrelated cameras agree at each level."""
+        by_level = [_WIDTHS.get(level.split()[0], _CHANCE_OF_WORDS) for level in self.levels]
+        return np.array(by_level, np.float32)
+
     def agreement(self, levels: Floats, *, is_setting: bool = False) -> NDArray[np.int8]:
-        """Return, for each value, its place in `AGREEMENTS`."""
+        """Return the place in `AGREEMENTS` of each value, from one observed value's levels."""
         agreeing, close = ((self.levels[-1],), ()) if is_setting else (self.agreeing, self.close)
         found = np.where(np.isnan(levels[0]), NOT_LISTED, DIFFERS).astype(np.int8)
         for names, agreement in ((close, CLOSE), (agreeing, AGREES)):
@@ -69,14 +80,16 @@ class _Scaled(Kernel):
     ) -> None:
         self._as_numbers = as_numbers
         self._near_zero = feature.near_zero or feature.range[0] / 10 or 1e-4
-        self._known = self._scale([as_numbers(value) for value in values]).T.copy()
+        self._known = self._scale(values).T.copy()
         self.positions = np.nansum(self._known, axis=0) / len(self._known) ** 0.5
 
-    def _scale(self, numbers: Value) -> Floats:
-        return np.asarray(np.arcsinh(np.array(numbers, float) / self._near_zero), np.float32)
+    def _scale(self, values: Sequence[Value]) -> Floats:
+        numbers = np.array([self._as_numbers(value) for value in values], float)
+        return np.asarray(np.arcsinh(numbers / self._near_zero), np.float32)
 
-    def _observed(self, value: Value) -> Floats:
-        return self._scale(self._as_numbers(value))[:, None]
+    def _excess(self, observed: Sequence[Value]) -> Floats:
+        """Return (observed, components, values): by how much the catalogue's value is larger."""
+        return self._known - self._scale(observed)[:, :, None]
 
 
 class Number(_Scaled):
@@ -84,10 +97,13 @@ class Number(_Scaled):
     agreeing = ("4%",)
     close: ClassVar[Names] = ("12%",)
 
-    def compare(self, value: Value) -> Floats:
-        excess = self._known - self._observed(value)
-        beyond = np.minimum(excess + _SLACK, 0) ** 2 * (-0.5 / _SLACK**2)
-        return _bell(np.concatenate([excess**2 * _SHARPNESS, beyond]))
+    def _between(self, excess: Floats) -> list[Floats]:
+        return []
+
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        excess = self._excess(observed)
+        beyond = np.minimum(excess + _SLACK, 0) ** 2 * _SLACK_SHARPNESS
+        return _bells(excess**2 * _SHARPNESS, *self._between(excess), beyond)
 
 
 class Weight(Number):
@@ -96,9 +112,8 @@ class Weight(Number):
     levels = (*_WIDTHS, "lighter", "much lighter", "at most")
     close = ("12%", "lighter", "much lighter")
 
-    def compare(self, value: Value) -> Floats:
-        lighter = _bell((self._known - self._observed(value) - _LIGHTER) ** 2 * _LIGHTER_SHARPNESS)
-        return np.insert(super().compare(value), len(_WIDTHS), lighter, axis=0)
+    def _between(self, excess: Floats) -> list[Floats]:
+        return [(excess - _LIGHTER) ** 2 * _LIGHTER_SHARPNESS]
 
 
 class Vector(_Scaled):
@@ -107,53 +122,51 @@ class Vector(_Scaled):
     levels = (*_WIDTHS, "1.5% but one", "4% but one", "12% but one")
     agreeing, close = ("4%",), ("12%", "4% but one")
 
-    def _squared_distances(self, observed: Floats) -> Floats:
-        return (self._known - observed) ** 2
+    def _squared_distances(self, observed: Sequence[Value]) -> Floats:
+        return self._excess(observed) ** 2
 
-    def compare(self, value: Value) -> Floats:
-        squared = self._squared_distances(self._observed(value))
-        compared = (squared == squared).sum(axis=0, dtype=np.float32)
-        squared = np.fmax(squared, 0)
-        total = squared.sum(axis=0)
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        squared = self._squared_distances(observed)
+        compared = (squared == squared).sum(axis=1, keepdims=True, dtype=np.float32)
+        np.fmax(squared, 0, out=squared)
+        total = squared.sum(axis=1, keepdims=True)
         all_parts = total / np.where(compared > 0, compared, np.nan)
-        but_one = (total - squared.max(axis=0)) / np.maximum(compared - 1, 1)
+        but_one = (total - squared.max(axis=1, keepdims=True)) / np.maximum(compared - 1, 1)
         but_one = np.where(compared > 1, but_one, all_parts)
-        return _bell(np.concatenate([all_parts * _SHARPNESS, but_one * _SHARPNESS[2:5]]))
+        return _bells(all_parts * _SHARPNESS, but_one * _SHARPNESS[2:5])
 
 
 class Size(Vector):
-    def _squared_distances(self, observed: Floats) -> Floats:
-        # With a side missing, the others cannot be paired by order: each takes the nearest.
-        partial = np.isnan(self._known[2]) | np.isnan(observed[2])
-        squared = (self._known - observed) ** 2
-        if np.isnan(observed[2]):
-            return np.fmin.reduce((self._known[:, None] - observed) ** 2)  # type: ignore[no-any-return]
-        if partial.any():
-            squared[:, partial] = ((self._known[:, partial] - observed[:, None]) ** 2).min(axis=0)
+    """Sides are paired by length. With one missing, each of the others takes the nearest."""
+
+    def _squared_distances(self, observed: Sequence[Value]) -> Floats:
+        seen, known = self._scale(observed)[:, :, None], self._known
+        squared = (known - seen) ** 2
+        if (partial := np.isnan(known[2])).any():
+            squared[:, :, partial] = ((known[:, partial] - seen[:, :, None]) ** 2).min(axis=1)
+        if (partial := np.isnan(seen[:, 2, 0])).any():
+            squared[partial] = np.fmin.reduce((known - seen[partial, :, None]) ** 2, axis=2)
         return squared
 
 
 class Interval(_Scaled):
     levels: ClassVar[Names] = (
-        "exact",
-        "1.5%",
-        "4%",
-        "12%",
-        "same low",
-        "near low",
-        "same high",
-        "near high",
-        "inside",
+        *("exact", "1.5%", "4%", "12%"),
+        *("same low", "near low", "same high", "near high", "inside"),
     )
     agreeing, close = ("4%",), ("12%", "same low", "same high", "inside")
 
-    def compare(self, value: Value) -> Floats:
-        below, above = self._known - self._observed(value)
+    def _beyond(self, below: Floats, above: Floats) -> list[Floats]:
+        return [np.maximum(np.maximum(below, -above), 0) ** 2 * _SLACK_SHARPNESS]
+
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        excess = self._excess(observed)
+        below, above = excess[:, :1], excess[:, 1:]
         low, high = below**2, above**2
-        outside = np.maximum(np.maximum(below, -above), 0) ** 2 * (-0.5 / _SLACK**2)
-        both = (low + high) / 2 * _SHARPNESS[[0, 2, 3, 4]]
-        ends = _SHARPNESS[[2, 4]]
-        return _bell(np.concatenate([both, low * ends, high * ends, outside[None]]))
+        both = (low + high) * _BOTH_ENDS_SHARPNESS
+        return _bells(
+            both, low * _END_SHARPNESS, high * _END_SHARPNESS, *self._beyond(below, above)
+        )
 
 
 class Aperture(Interval):
@@ -161,9 +174,8 @@ class Aperture(Interval):
 
     levels = (*Interval.levels, "stopped down")
 
-    def compare(self, value: Value) -> Floats:
-        wider = np.maximum(self._known[:1] - self._observed(value)[0], 0) ** 2 * (-0.5 / _SLACK**2)
-        return np.concatenate([super().compare(value), _bell(wider)])
+    def _beyond(self, below: Floats, above: Floats) -> list[Floats]:
+        return [*super()._beyond(below, above), np.maximum(below, 0) ** 2 * _SLACK_SHARPNESS]
 
 
 class Words(Kernel):
@@ -173,36 +185,29 @@ class Words(Kernel):
     agreeing, close = ("equal", "subset"), ("overlapping", "superset")
 
     def __init__(
-        self, values: Sequence[Value], as_set: Callable[[Value], Iterable[Hashable]]
+        self, values: Sequence[Value], as_set: Callable[[Value], Collection[Hashable]]
     ) -> None:
         self._as_set = as_set
         holders: dict[Hashable, list[int]] = {}
-        sets = [set(as_set(value)) for value in values]
-        for place, elements in enumerate(sets):
-            for element in elements:
+        for place, value in enumerate(values):
+            for element in as_set(value):
                 holders.setdefault(element, []).append(place)
         self._holders = {element: np.array(places) for element, places in holders.items()}
-        self.sizes = np.array([len(elements) for elements in sets], np.float32)
+        self.sizes = np.array([len(as_set(value)) for value in values], np.float32)
         self.positions = np.arange(len(values), dtype=np.float32)
 
-    def shared(self, value: Value) -> Floats:
+    def shared(self, value: Value) -> NDArray[np.intp]:
         """Return how many elements each of the catalogue's values has in common with this one."""
-        shared = np.zeros_like(self.sizes)
-        for element in self._holders.keys() & self._as_set(value):
-            shared[self._holders[element]] += 1
-        return shared
+        holders = [self._holders[e] for e in self._as_set(value) if e in self._holders]
+        return np.bincount(np.concatenate(holders) if holders else [], minlength=len(self.sizes))
 
-    def compare(self, value: Value) -> Floats:
-        elements, shared = set(self._as_set(value)), self.shared(value)
-        jaccard = shared / (self.sizes + len(elements) - shared)
-        levels = [
-            jaccard == 1,
-            jaccard**4,
-            shared > 0,
-            shared == self.sizes,
-            shared == len(elements),
-        ]
-        return np.array(levels, np.float32)
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        shared = np.array([[self.shared(value)] for value in observed], np.float32)
+        sizes = np.array([[[len(self._as_set(value))]] for value in observed], np.float32)
+        jaccard = shared / (self.sizes + sizes - shared)
+        nearly = np.square(np.square(jaccard))
+        levels = [jaccard == 1, nearly, shared > 0, shared == self.sizes, shared == sizes]
+        return np.concatenate(levels, axis=1, dtype=np.float32)
 
 
 class Phrase(Words):
@@ -216,8 +221,8 @@ class _Listed(Kernel):
         self._set, self._summary = Words(values, tuple), summary
         self.positions = summary.positions
 
-    def compare(self, value: Value) -> Floats:
-        return np.concatenate([self._set.compare(value), self._summary.compare(value)])
+    def compare(self, observed: Sequence[Value]) -> Floats:
+        return np.concatenate([self._set.compare(observed), self._summary.compare(observed)], 1)
 
 
 class Resolutions(_Listed):

@@ -12,7 +12,6 @@ which differs from a listed model as neighbouring models do, and a stranger, whi
 
 import functools
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,9 +34,11 @@ LISTED_PRIOR = 1 - SIBLING_PRIOR - STRANGER_PRIOR
 _OTHER_BRAND_ODDS = 30.0
 # Assumed shares for a setting: at the camera's limit, elsewhere within reach, and beyond it.
 _SETTING = {"same_model": (0.3, 0.67, 0.03), "sibling": (0.2, 0.65, 0.15)}
+# A short catalogue says little about how common a value is, so unrelated cameras are added.
+_UNLISTED_MODELS = 30
 _CACHE_BYTES = 128 * 2**20
-# Models this many nats behind the best hold under 5% together, even a million of them.
-_NEGLIGIBLE = 17.0
+# Values compared at once are limited so that their levels stay in the processor's cache.
+_VALUES_AT_ONCE = 12_000
 _TIE = 1e-4
 
 
@@ -53,13 +54,22 @@ class Comparison(NamedTuple):
     weight: float
 
 
+class Weighed(NamedTuple):
+    """The last four fields of a `Posterior`."""
+
+    scores: Floats
+    probabilities: Floats
+    sibling_log_ratio: float
+    unlisted: float
+
+
 @dataclass(frozen=True)
 class Posterior:
     """`probabilities` are those of the models given that one of them is right."""
 
     observed: Sequence[Observed]
     comparisons: Sequence[Comparison]
-    weights: Floats
+    weights: NDArray[np.float64]
     scores: Floats
     probabilities: Floats
     sibling_log_ratio: float
@@ -67,30 +77,42 @@ class Posterior:
 
     def ranking(self, at_least: int) -> tuple[Indices, int]:
         """Return the best models in order, and how many of them make up the shortlist."""
-        order = best_first(self.scores, self.scores.max() - _NEGLIGIBLE, at_least)
-        mass = np.cumsum(self.probabilities[order], dtype=np.float64)
-        last = order[min(int(np.searchsorted(mass, SHORTLIST_MASS)), len(order) - 1)]
-        shortlisted = int(np.count_nonzero(self.scores[order] >= self.scores[last] - _TIE))
-        return order[: max(shortlisted, at_least)], shortlisted
+        return shortlist(self.scores, self.probabilities, at_least)
+
+
+def shortlist(scores: Floats, probabilities: Floats, at_least: int) -> tuple[Indices, int]:
+    """Return the best models in order, and how many of them hold `SHORTLIST_MASS`, with ties."""
+    # Models this far behind the best cannot together hold what the shortlist leaves out.
+    order = best_first(
+        scores, scores.max() - math.log(len(scores) / (1 - SHORTLIST_MASS)), at_least
+    )
+    mass = probabilities[order].cumsum(dtype=np.float64)
+    ranked = scores[order]
+    last = ranked[min(int(mass.searchsorted(SHORTLIST_MASS)), len(order) - 1)]
+    shortlisted = int(np.count_nonzero(ranked >= last - _TIE))
+    return order[: max(shortlisted, at_least)], shortlisted
 
 
 def best_first(scores: Floats, floor: float, at_least: int) -> Indices:
     """Return the models that reach `floor`, or the best `at_least`, in order of score."""
-    chosen = np.flatnonzero(scores >= floor)
+    chosen = (scores >= floor).nonzero()[0]
     if len(chosen) < min(at_least, len(scores)):
         place = max(len(scores) - at_least, 0)
         chosen = np.flatnonzero(scores >= np.partition(scores, place)[place])
-    return chosen[np.argsort(-scores[chosen], kind="stable")]
+    return chosen[(-scores[chosen]).argsort(kind="stable")]
 
 
-def level_ratios(column: Column, levels: Floats) -> Floats:
-    """Divide each level by its mean in the catalogue. What cannot be compared gets 1."""
-    # Half a model agrees, and two more do not: a rare value in a short list is not a certainty.
-    models = column.counts.sum() + 2
-    unknown = np.isnan(levels[0])
-    if not unknown.any():
-        return levels * (models / (levels @ column.counts + 0.5))[:, None]  # type: ignore[no-any-return]
-    return np.where(unknown, 1, level_ratios(column, np.nan_to_num(levels)))
+def _rarities(column: Column, levels: Floats) -> Floats:
+    """Return (observed, levels): one over each level's mean in the catalogue."""
+    # Half a model always agrees, or the nearest value to one that no model has would seem rare.
+    agreeing = levels @ column.counts + (0.5 + _UNLISTED_MODELS * column.kernel.chances)
+    return np.asarray((column.listed + _UNLISTED_MODELS) / agreeing)
+
+
+def level_ratios(column: Column, value: Value) -> Floats:
+    """Return (levels, values): each level over its mean. What cannot be compared gets 1."""
+    levels = column.kernel.compare([value])
+    return np.nan_to_num(levels * _rarities(column, np.nan_to_num(levels))[:, :, None], nan=1)[0]
 
 
 def reliability_names(column: Column, value: Value) -> tuple[str, str]:
@@ -103,9 +125,8 @@ def reliability_names(column: Column, value: Value) -> tuple[str, str]:
 
 def vote_shares(catalog: Catalog, keys: Sequence[str]) -> list[float]:
     """Return each feature's part of a vote: those that say the same thing have one among them."""
-    groups = [catalog.columns[key].feature.group or key for key in keys]
-    sizes = Counter(groups)
-    return [1 / sizes[group] for group in groups]
+    groups = [catalog.columns[key].feature.group for key in keys]
+    return [1 / groups.count(group) if group else 1.0 for group in groups]
 
 
 class Matcher:
@@ -118,11 +139,11 @@ class Matcher:
         self._mixtures: dict[tuple[str, bool], tuple[Floats, Floats, float]] = {}
 
     @classmethod
-    def of(cls, catalog: Catalog) -> "Matcher":
-        """Return the catalogue's matcher with the shipped parameters."""
-        if cls not in catalog.cache:
-            catalog.cache[cls] = cls(catalog, shipped_parameters())
-        return catalog.cache[cls]  # type: ignore[no-any-return]
+    def of(cls, catalog: Catalog, parameters: Parameters | None = None) -> "Matcher":
+        """Return the catalogue's own instance; by default with the shipped parameters."""
+        parameters = parameters or shipped_parameters()
+        # The matcher keeps its parameters alive, so their identity cannot be taken over.
+        return catalog.kept((cls, id(parameters)), lambda: cls(catalog, parameters))
 
     def reliability(self, column: Column, value: Value) -> Reliability:
         """Return the parameters of a feature or, if it was not fitted, of its kind."""
@@ -152,46 +173,99 @@ class Matcher:
             self._mixtures[name] = (shares, wrong, fitted.weight)
         return self._mixtures[name]
 
+    def _by_code(
+        self, column: Column, values: Sequence[Value], is_setting: bool
+    ) -> tuple[Floats, Floats, Sequence[float]]:
+        """Return (observed, 2, codes) of log ratios, the levels behind them, and the weights."""
+        mixtures = (self._mixture(column, value, is_setting) for value in values)
+        shares, wrong, weights = zip(*mixtures, strict=True)
+        levels = column.kernel.compare(values)
+        unknown = np.isnan(levels[:, :1])
+        known = np.nan_to_num(levels) if unknown.any() else levels
+        ratios = (np.array(shares) * _rarities(column, known)[:, None]) @ known + np.array(wrong)
+        by_code = np.zeros((len(values), 2, len(column.values) + 1), np.float32)
+        by_code[:, :, :-1] = np.log(ratios) * ~unknown
+        return by_code, levels, weights
+
     def _compare(self, key: str, value: Value, is_setting: bool) -> Comparison:
         column = self.catalog.columns[key]
-        levels = column.kernel.compare(value)
-        shares, wrong, weight = self._mixture(column, value, is_setting)
-        by_code = np.zeros((2, len(column.values) + 1), np.float32)
-        # Not a matrix product, whose last digits vary with position and would break ties.
-        mixed = (shares[:, :, None] * level_ratios(column, levels)).sum(axis=1)
-        np.log(mixed + wrong, out=by_code[:, :-1])
+        (by_code,), (levels,), (weight,) = self._by_code(column, [value], is_setting)
         agreement = np.full(by_code.shape[1], NOT_LISTED, np.int8)
         agreement[:-1] = column.kernel.agreement(levels, is_setting=is_setting)
         return Comparison(by_code.take(column.codes, axis=1), agreement, weight)
 
+    def _discounts(self, observed: Sequence[Observed]) -> list[float]:
+        shares = vote_shares(self.catalog, [key for key, _, _ in observed])
+        overlap = 1 + self.parameters.redundancy * max(sum(shares) - 1, 0)
+        return [share / overlap for share in shares]
+
     def posterior(self, observed: Sequence[Observed]) -> Posterior:
         """Weigh every model, and the chance that the camera is none of them."""
         comparisons = [self.compare(*one) for one in observed]
-        shares = vote_shares(self.catalog, [key for key, _, _ in observed])
-        discount = 1 / (1 + self.parameters.redundancy * max(sum(shares) - 1, 0))
-        weights = np.array(
-            [one.weight * share * discount for one, share in zip(comparisons, shares, strict=True)],
-            np.float32,
-        )
+        weights = np.multiply([one.weight for one in comparisons], self._discounts(observed))
         totals = np.zeros((2, len(self.catalog)), np.float32)
-        for comparison, weight in zip(comparisons, weights, strict=True):
+        for comparison, weight in zip(comparisons, weights.tolist(), strict=True):
             totals += comparison.log_ratios * weight
-        peaks = totals.max(axis=1)
-        likelihoods = np.exp(np.maximum(totals - peaks[:, None], -60))
-        sums = likelihoods.sum(axis=1, dtype=np.float64)
-        listed, sibling = (np.log(sums / len(self.catalog)) + peaks).tolist()
+        (found,) = self._normalised([observed], totals[None])
+        return Posterior(observed, comparisons, weights, *found)
+
+    def weigh_all(self, batch: Sequence[Sequence[Observed]]) -> list[Weighed]:
+        """As `posterior` for each camera, without explanations: each value is compared once."""
+        from scipy.sparse import csr_array
+
+        rows: dict[Observed, int] = {}
+        used = [rows.setdefault(one, len(rows)) for observed in batch for one in observed]
+        by_column: dict[tuple[str, bool], dict[int, Value]] = {}
+        for (key, value, is_setting), row in rows.items():
+            by_column.setdefault((key, is_setting), {})[row] = value
+        table = np.empty((len(rows), 2, len(self.catalog)), np.float32)
+        weights, places, filled = np.empty(len(rows)), np.empty(len(rows), np.intp), 0
+        for (key, is_setting), found in by_column.items():
+            column, values = self.catalog.columns[key], list(found.values())
+            places[list(found)] = filled + np.arange(len(found))
+            step = 1 + _VALUES_AT_ONCE // len(column.values)
+            for start in range(0, len(values), step):
+                by_code, _, fitted = self._by_code(column, values[start : start + step], is_setting)
+                span = slice(filled, filled := filled + len(fitted))
+                by_code.take(column.codes, axis=2, out=table[span], mode="wrap")
+                weights[span] = fitted
+        discounts = [discount for observed in batch for discount in self._discounts(observed)]
+        entries = (weights[places[used]] * discounts).astype(np.float32)
+        starts = np.cumsum([0, *map(len, batch)])
+        selection = csr_array((entries, places[used], starts), (len(batch), len(rows)))
+        totals = selection @ table.reshape(len(rows), 2 * len(self.catalog))
+        return self._normalised(batch, totals.reshape(len(batch), 2, -1))
+
+    def _normalised(self, batch: Sequence[Sequence[Observed]], totals: Floats) -> list[Weighed]:
+        """Turn (cameras, 2, models) of summed log ratios into probabilities."""
+        peaks = totals.max(axis=2, keepdims=True)
+        likelihoods = totals - peaks
+        np.exp(np.maximum(likelihoods, -60, out=likelihoods), out=likelihoods)
+        sums = likelihoods.sum(axis=2, keepdims=True)
+        probabilities = likelihoods[:, 0] / sums[:, 0]
+        means = (np.log(sums / len(self.catalog)) + peaks)[:, :, 0].tolist()
+        return [
+            Weighed(
+                scores,
+                of_models,
+                sibling - listed,
+                self._unlisted(observed, scores, listed, sibling),
+            )
+            for observed, scores, of_models, (listed, sibling) in zip(
+                batch, totals[:, 0], probabilities, means, strict=True
+            )
+        ]
+
+    def _unlisted(
+        self, observed: Sequence[Observed], scores: Floats, listed: float, sibling: float
+    ) -> float:
+        """Return the chance of an unlisted camera, from the mean log ratios of the two rivals."""
         absence = self.parameters.absence
-        # The calibration's offset belongs to the evidence: with none, the prior stands.
-        calibrated = absence.slope * (sibling - listed) + absence.intercept * bool(observed)
-        odds = SIBLING_PRIOR * math.exp(min(calibrated, 50)) + STRANGER_PRIOR * math.exp(
-            min(-listed, 50)
-        )
-        for (key, _, _), comparison in zip(observed, comparisons, strict=True):
-            if key == "brand":
-                best_code = self.catalog.columns[key].codes[totals[0].argmax()]
-                odds *= _OTHER_BRAND_ODDS if comparison.agreement[best_code] == DIFFERS else 1
-        probabilities = likelihoods[0] / np.float32(sums[0])
-        unlisted = odds / (odds + LISTED_PRIOR)
-        return Posterior(
-            observed, comparisons, weights, totals[0], probabilities, sibling - listed, unlisted
-        )
+        # With no evidence the prior stands.
+        calibrated = absence.slope * (sibling - listed) + absence.intercept if observed else 0
+        odds = SIBLING_PRIOR * math.exp(min(calibrated, 50))
+        odds += STRANGER_PRIOR * math.exp(min(-listed, 50))
+        if brand := next((one for one in observed if one[0] == "brand"), None):
+            best_code = self.catalog.columns["brand"].codes[scores.argmax()]
+            odds *= _OTHER_BRAND_ODDS if self.compare(*brand).agreement[best_code] == DIFFERS else 1
+        return odds / (odds + LISTED_PRIOR)

@@ -1,17 +1,19 @@
 """Reading a catalogue from a table, from JSON or YAML, or from a folder of those."""
 
+import functools
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
+from unicodedata import normalize
 
 from earmark.camera import vocabulary
 from earmark.camera.catalog import Catalog, Column
 from earmark.camera.derivation import DERIVATIONS
 from earmark.camera.reading import records
 from earmark.camera.reading.inference import infer
-from earmark.camera.reading.readers import combine, problem_with, read
+from earmark.camera.reading.readers import Reading, combine, problem_in, read, read_all
 from earmark.camera.results import Unread
 from earmark.camera.values import Value
 from earmark.camera.vocabulary import FEATURES, Feature, Kind, Meaning
@@ -26,7 +28,7 @@ DEMO_CATALOG = named(vocabulary.DATA / "fictional_catalog.csv", "fictional_catal
 
 Declared = Literal[Kind, "ignore"]
 _DECLARED_IN_HEADER = re.compile(rf"(.+?)\s*[:(\[]\s*({'|'.join(get_args(Declared))})[)\]]?", re.I)
-_Source = tuple[Meaning, list[str]]
+_Source = tuple[Meaning, list[Value | None]]
 
 
 def load_catalog(path: PathLike, *, kinds: Mapping[str, Declared] | None = None) -> Catalog:
@@ -48,20 +50,29 @@ def load_catalog(path: PathLike, *, kinds: Mapping[str, Declared] | None = None)
     names = [name or id_ for name, id_ in zip(_texts_in_role(table, "model"), ids, strict=True)]
     if not any(names):
         found = ", ".join(name for name, _ in table.columns[:8])
-        raise InputError(path, f'the catalogue has no "model" column; its columns are {found}')
+        raise InputError(
+            path, f'no model names were found under a heading such as "model", among: {found}'
+        )
     unread = [
         Unread("model", "", "the model has no name, and is called by its place", place)
         for name, place in zip(names, table.places, strict=True)
         if not name
     ]
-    names = [" ".join(name.split()) or at for name, at in zip(names, table.places, strict=True)]
+    names = [
+        normalize("NFC", " ".join(name.split())) or at
+        for name, at in zip(names, table.places, strict=True)
+    ]
     fields, own_names, ignored = _interpret(table, kinds or {})
     sources: dict[Feature, list[_Source]] = {}
     for name, meanings, texts in fields:
-        unread += _unreadable(name, meanings, texts, table)
-        for meaning in meanings:
-            sources.setdefault(meaning.feature, []).append((meaning, texts))
-    columns = _columns(sources, names, table.decimal_mark)
+        readings = {
+            text: read_all(meanings, text, table.decimal_mark) for text in dict.fromkeys(texts)
+        }
+        unread += _unreadable(name, readings, texts, table.places)
+        for place, meaning in enumerate(meanings):
+            values = {text: found[place].value for text, found in readings.items()}
+            sources.setdefault(meaning.feature, []).append((meaning, [values[t] for t in texts]))
+    columns = _columns(sources, names)
     if not columns.keys() - {"brand"}:
         raise InputError(path, "the catalogue has no specification that earmark can read")
     return Catalog(source, names, ids, aliases, columns, own_names, unread, ignored)
@@ -110,7 +121,7 @@ def _texts_in_role(table: records.Records, role: str) -> list[str]:
 def _interpret(
     table: records.Records, kinds: Mapping[str, Declared]
 ) -> tuple[
-    list[tuple[str, Sequence[Meaning], list[str]]], dict[str, tuple[Meaning, ...]], list[str]
+    list[tuple[str, tuple[Meaning, ...], list[str]]], dict[str, tuple[Meaning, ...]], list[str]
 ]:
     """Return what each column means, the catalogue's own features, and the columns left out."""
     if wrong := set(kinds.values()) - set(get_args(Declared)):
@@ -128,9 +139,9 @@ def _interpret(
         if "ignore" in (kind, role.removesuffix("d")) or not any(texts):
             ignored.append(name)
             continue
-        meanings: Sequence[Meaning] = vocabulary.meanings(name)
+        meanings = vocabulary.meanings(name)
         if kind:
-            meanings = [meaning for meaning in meanings if meaning.feature.kind == kind]
+            meanings = tuple(meaning for meaning in meanings if meaning.feature.kind == kind)
         if not role and not _explains(meanings, texts, table.decimal_mark):
             own = infer(name, texts, table.decimal_mark, kind)
             # Two columns of one name, perhaps in different units, are one feature.
@@ -141,28 +152,27 @@ def _interpret(
     return fields, own_names, ignored
 
 
-def _explains(meanings: Sequence[Meaning], texts: list[str], mark: str) -> bool:
+def _explains(meanings: tuple[Meaning, ...], texts: list[str], mark: str) -> bool:
     """Tell whether known features account for a column. One called "type" may hold anything."""
     if not all(meaning.incidental for meaning in meanings):
         return True
     sample = [text for text in texts[:: len(texts) // 200 + 1] if text]
-    readable = sum(any(not read(m, text, mark).problem for m in meanings) for text in sample)
+    readable = (
+        sum(not problem_in(read_all(meanings, text, mark)) for text in sample) if meanings else 0
+    )
     return readable > 0.9 * len(sample)
 
 
 def _unreadable(
-    name: str, meanings: Sequence[Meaning], texts: list[str], table: records.Records
-) -> Iterator[Unread]:
-    first_places = dict(zip(reversed(texts), reversed(table.places), strict=True))
-    for text in dict.fromkeys(texts) if meanings else ():
-        if problem := problem_with(meanings, text, table.decimal_mark):
-            yield Unread(name, text[:200], problem, first_places[text])
+    name: str, readings: dict[str, list[Reading]], texts: list[str], places: list[str]
+) -> list[Unread]:
+    problems = {text: why for text, found in readings.items() if (why := problem_in(found))}
+    first_places = dict(zip(reversed(texts), reversed(places), strict=True)) if problems else {}
+    return [Unread(name, text[:200], why, first_places[text]) for text, why in problems.items()]
 
 
-def _columns(
-    sources: dict[Feature, list[_Source]], names: list[str], mark: str
-) -> dict[str, Column]:
-    stated = {feature.key: _values(feature, found, mark) for feature, found in sources.items()}
+def _columns(sources: dict[Feature, list[_Source]], names: list[str]) -> dict[str, Column]:
+    stated = {feature.key: _combined(feature, found) for feature, found in sources.items()}
     features = FEATURES | {feature.key: feature for feature in sources}
     if "brand" not in stated:
         stated["brand"] = _brands_in(names)
@@ -180,17 +190,18 @@ def _columns(
     return {column.feature.key: column for column in columns if column.values}
 
 
-def _values(feature: Feature, sources: list[_Source], mark: str) -> list[Value | None]:
-    rows = list(zip(*(texts for _, texts in sources), strict=True))
-    parsed = {}
-    for row in dict.fromkeys(rows):
-        found = [
-            (m, read(m, text, mark).value)
-            for (m, _), text in zip(sources, row, strict=True)
-            if text
-        ]
-        parsed[row] = combine(feature, [pair for pair in found if pair[1] is not None])
-    return [parsed[row] for row in rows]
+def _combined(feature: Feature, sources: list[_Source]) -> list[Value | None]:
+    meanings, columns = zip(*sources, strict=True)
+    if len(sources) == 1 and not meanings[0].part:
+        return columns[0]  # type: ignore[no-any-return]
+
+    @functools.cache
+    def value(*row: Value | None) -> Value | None:
+        return combine(
+            feature, [pair for pair in zip(meanings, row, strict=True) if pair[1] is not None]
+        )
+
+    return list(map(value, *columns))
 
 
 def _brands_in(names: list[str]) -> list[Value | None]:

@@ -43,9 +43,7 @@ class Planner:
     @classmethod
     def of(cls, catalog: Catalog) -> "Planner":
         """Return the catalogue's own instance."""
-        if cls not in catalog.cache:
-            catalog.cache[cls] = cls(catalog)
-        return catalog.cache[cls]  # type: ignore[no-any-return]
+        return catalog.kept(cls, lambda: cls(catalog))
 
     def next_measurement(
         self, probabilities: Floats, known: Collection[str], leaders: Sequence[int]

@@ -12,10 +12,10 @@ from earmark.camera.derivation import OF_OBSERVATIONS
 from earmark.camera.kernels import AGREES, CLOSE, kernel_for
 from earmark.camera.reading import datasheets, devices, records
 from earmark.camera.reading.numerals import decimal_mark
-from earmark.camera.reading.readers import NO_VALUE, combine, problem_with, read
+from earmark.camera.reading.readers import NO_VALUE, combine, problem_in, read_all
 from earmark.camera.results import Unread
 from earmark.camera.values import Value
-from earmark.camera.vocabulary import Feature, Meaning
+from earmark.camera.vocabulary import Meaning
 from earmark.errors import InputError
 from earmark.findings import Input
 from earmark.io.documents import MAX_DOCUMENT_BYTES, parse_documents, syntax_of
@@ -26,6 +26,8 @@ from earmark.io.text import read_text
 
 MAX_DATASHEET_CHARACTERS = 500_000
 TYPED = Input("typed values")
+
+_PERHAPS_MODEL = frozenset(map(vocabulary.name_key, vocabulary.NAMES["perhaps_model"]))
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class Observation:
             if key not in values and usable and (value := derive(values[origin])):
                 values[key] = value
                 settings |= {key} if origin in settings else set()
-        return [(key, values[key], key in settings) for key in catalog.columns if key in values]
+        keys = filter(values.__contains__, catalog.columns)
+        return [(key, values[key], key in settings) for key in keys]
 
 
 Known = Observation | Mapping[str, Any] | str
@@ -90,30 +93,33 @@ def interpret(
 ) -> Observation:
     """Read named fields of text. Without a decimal `mark`, it is inferred from the fields."""
     mark = decimal_mark(text for _, text in fields) if mark is None else mark
-    found: dict[Feature, list[tuple[Meaning, Value]]] = {}
+    found: dict[str, list[tuple[Meaning, Value]]] = {}
     origins: dict[tuple[Meaning, Value], tuple[str, str]] = {}
     naming: dict[str, list[tuple[int, str]]] = {"model": [], "id": []}
     unread, unrecognised = [], []
     for name, text in fields:
         role, rank = vocabulary.role(name)
+        if vocabulary.name_key(name) in _PERHAPS_MODEL and not catalog.find(text):
+            role, rank = "id", len(vocabulary.NAMES["id"])
         meanings = catalog.meanings(name)
+        found_here = read_all(meanings, text, mark) if meanings else []
         if role in naming and text:
             naming[role].append((rank, text.split("; ")[0]))
         elif not meanings and not role:
             unrecognised.append(name)
-        elif meanings and (problem := problem_with(meanings, text, mark)):
+        elif problem := problem_in(found_here):
             if problem == NO_VALUE and all(meaning.incidental for meaning in meanings):
                 unrecognised.append(name)
             else:
                 unread.append(Unread(name, text[:200], problem))
-        for meaning in meanings:
-            if (value := read(meaning, text, mark).value) is not None:
-                found.setdefault(meaning.feature, []).append((meaning, value))
+        for meaning, (value, _) in zip(meanings, found_here, strict=True):
+            if value is not None:
+                found.setdefault(meaning.feature.key, []).append((meaning, value))
                 origins[meaning, value] = (name, text)
     values = {}
-    for feature, readings in found.items():
-        if (value := combine(feature, readings)) is not None:
-            values[feature.key] = value
+    for key, readings in found.items():
+        if (value := combine(readings[0][0].feature, readings)) is not None:
+            values[key] = value
         unread += [Unread(*origins[pair], why) for pair, why in _overruled(readings, value)]
     claim, label = (min(naming[role], default=(0, None))[1] for role in ("model", "id"))
     return Observation(values, label=label, claim=claim, unread=unread, unrecognised=unrecognised)
@@ -130,13 +136,15 @@ def _overruled(
         elif other != value and feature.kind in ("number", "phrase") and meaning.is_direct:
             kernel = kernel_for(feature, [value])
             tolerated = AGREES if feature.kind == "number" else CLOSE
-            if kernel.agreement(kernel.compare(other))[0] > tolerated:
+            if kernel.agreement(kernel.compare([other])[0])[0] > tolerated:
                 yield (meaning, other), f"another field gives a different {feature.label}"
 
 
 def read_observations(catalog: Catalog, path: PathLike) -> list[Observation]:
     """Read the cameras in a file: a datasheet, listing, inventory, picture, clip or response."""
     source = describe_input(path)
+    if str(path).lower().endswith((".pdf", ".docx", ".doc")):
+        raise InputError(path, "PDF and Word files are not read; paste the text into a .txt file")
     if footage := read_footage(path):
         found = [_from_device(catalog, devices.Response("", devices.footage_fields(footage)))]
     elif PurePath(str(path)).suffix.lower() in (*TABLE_SUFFIXES, ".xls"):

@@ -1,6 +1,5 @@
 """Specification values in canonical form. All are hashable, and are written to JSON as they are."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -32,13 +31,15 @@ def tidy(number: float) -> float:
     return float(f"{number:.6g}")
 
 
-def numbers_in(value: Value) -> Iterator[float]:
-    """Yield every number inside a value."""
-    if isinstance(value, float | int):
-        yield value
-    elif isinstance(value, tuple | msgspec.Struct):
-        for part in value if isinstance(value, tuple) else msgspec.structs.astuple(value):
-            yield from numbers_in(part)
+def numbers_in(value: Value) -> list[float]:
+    """Return every number inside a value."""
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.astuple(value)
+    if not isinstance(value, tuple):
+        return [value] if isinstance(value, float | int) else []
+    if value and isinstance(value[0], tuple):
+        return [number for pair in value for number in pair]
+    return [part for part in value if isinstance(part, float | int)]
 
 
 def sides(size: Cylinder | tuple[float, ...]) -> list[float]:

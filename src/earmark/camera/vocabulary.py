@@ -40,6 +40,7 @@ class Feature:
     names: list[str] = field(default_factory=list)
     also: list[str] = field(default_factory=list)
     cue: str = ""
+    alone: str = ""
     parts: dict[str, list[str]] = field(default_factory=dict)
     terms: str = ""
     open: bool = False
@@ -127,6 +128,7 @@ def _keys(name_words: list[str]) -> tuple[str, str, str]:
     return "=" + " ".join(name_words), "".join(stems), " ".join(sorted(stems))
 
 
+@functools.lru_cache(maxsize=8192)
 def name_key(name: str) -> str:
     """Return what is left of a name when case, punctuation and filler words are gone."""
     name_words = words(name)

@@ -1,6 +1,7 @@
 """Camera findings in words, tables and pictures."""
 
 import functools
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -41,15 +42,17 @@ def camera_section(finding: CameraFinding) -> Section:
     details: list[Part] = []
     if best.evidence:
         shortlisted = sum(one.in_shortlist for one in finding.candidates)
-        parts.append(_candidate_table(finding.candidates, shortlisted))
+        # A row of an inventory gets a few lines in a terminal, and its tables in a report.
+        tables = details if finding.label else parts
+        tables.append(_candidate_table(finding.candidates, shortlisted))
         rival = next((one for one in finding.candidates[1:5] if one.group != best.group), None)
         compared = [best, rival] if rival else [best]
-        parts.append(_evidence_table([(one.name, one.evidence) for one in compared]))
+        tables.append(_evidence_table([(one.name, one.evidence) for one in compared]))
         details.append(_evidence_figure([(one.name, one.evidence) for one in compared], is_fscs))
     if (step := finding.next_measurement) and finding.verdict != "identified":
         expected = list(step.expected.items()) if len(set(step.expected.values())) > 1 else []
         parts.append(Paragraph(f"Most useful to find out next: {step.label}. {step.how}"))
-        parts += [Facts(expected)] if expected and best.evidence else []
+        parts += [Facts(expected)] if expected and best.evidence and not finding.label else []
     if finding.claim and finding.claim.verdict == "consistent":
         parts.append(Paragraph(f"It is said to be {finding.claim.model}, which is consistent."))
     parts += _caveats(finding.caveats)
@@ -265,4 +268,9 @@ def _draw_evidence(
     axes.invert_yaxis()
     axes.set_xlabel("weighted similarity" if is_fscs else "log10 likelihood ratio")
     swatches = [series[0] for series in bars]
-    figure.legend(swatches, [name[:50] for name in names], loc="outside upper right", ncols=2)
+    figure.legend(
+        swatches,
+        [textwrap.shorten(name, 50, placeholder="…") for name in names],
+        loc="outside upper right",
+        ncols=2,
+    )

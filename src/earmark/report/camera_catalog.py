@@ -145,6 +145,6 @@ def _draw_matrices(
         axes.set_title(title)
         axes.set_xticks(numbers[::5], [str(number + 1) for number in numbers[::5]])
     pair[0].set_yticks(
-        numbers, [f"{name[:26]}  {n}" for n, name in enumerate(models, 1)], fontsize=6
+        numbers, [f"{name[:26]} ({n})" for n, name in enumerate(models, 1)], fontsize=6
     )
     figure.colorbar(image, ax=pair, fraction=0.03)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from earmark.camera.reading.numerals import clean
-from earmark.camera.vocabulary import NAMES, words
+from earmark.camera.vocabulary import FEATURES, NAMES, Feature, meanings, words
 
 _BULLET = re.compile(r"^[\s|]*(?:[-*•·▪#>]+\s+)?|\*\*|[\s|]+$")
 # A colon between digits belongs to a value: "16:9".
@@ -28,11 +28,24 @@ def fields_in(text: str, is_known: Callable[[str], bool]) -> list[tuple[str, str
             continue
         name, value = _split(content, is_known)
         last_name, last_value = fields[-1] if fields else ("", "")
-        if is_known(last_name) and _goes_on(line, name, value, last_value, is_known):
+        key = _lone_value(content) if last_value or not last_name else None
+        if key and not any(_are_alike(FEATURES[key], m.feature) for m in meanings(last_name)):
+            fields.append((key, content))
+        elif is_known(last_name) and _goes_on(line, name, value, last_value, is_known):
             fields[-1] = (last_name, f"{last_value}\n{content}".strip())
         else:
             fields += _on_one_line(name, value, is_known)
     return fields
+
+
+def _lone_value(line: str) -> str | None:
+    """Return the feature of a line such as "500 g" or "dome"."""
+    text = clean(line[:100])
+    return next((f.key for f in FEATURES.values() if f.alone and re.fullmatch(f.alone, text)), None)
+
+
+def _are_alike(one: Feature, other: Feature) -> bool:
+    return (one.reader, one.units, one.terms) == (other.reader, other.units, other.terms)
 
 
 def _split(line: str, is_known: Callable[[str], bool]) -> tuple[str, str]:
@@ -68,7 +81,8 @@ def _is_continuation(name: str) -> bool:
 def _on_one_line(name: str, value: str, is_known: Callable[[str], bool]) -> list[tuple[str, str]]:
     """Split "weight=500g, shape=dome" into its fields."""
     fields, start = [], 0
-    for gap in _NEXT_FIELD.finditer(value[:2000]):
+    # In "Size: Height: 58 mm, Width: 97 mm" the labels are part of the value.
+    for gap in () if re.match(r"[^\W\d]+ ?:", value) else _NEXT_FIELD.finditer(value[:2000]):
         if gap.start() > start and is_known(gap[1]) and not _is_continuation(gap[1]):
             fields.append((name, value[start : gap.start()]))
             name, start = gap[1], gap.end(2)

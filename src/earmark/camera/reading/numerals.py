@@ -1,5 +1,6 @@
 """Typography and numerals: one plain spelling for text that people write in many."""
 
+import functools
 import html
 import re
 import unicodedata
@@ -30,6 +31,7 @@ _BEFORE_NFKC = str.maketrans(
 _MANGLED = re.compile("Â[\xa0-\xbf]|Ã[\x97—]|â[\x80€].")
 _PROSE = re.compile(r"(?:[a-z',.]+ ){9}")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:[ ']\d{3})+(?![\d/]|\s*[xp]\b)")
+_NEEDS_REWRITING = re.compile(r"\d(?:,\d|[. ']\d{3}|\. \d|\.\d+\.\d)")
 _SPLIT_DECIMAL = re.compile(r"(?<![\d.])0\. (?=\d)")
 _PUNCTUATED = re.compile(r"\d+(?:[.,]\d+)+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
@@ -56,11 +58,14 @@ def _unmangle(found: re.Match[str]) -> str:
     return b"".join(parts).decode(errors="ignore")
 
 
+@functools.lru_cache(maxsize=16)
 def spellings(text: str) -> dict[str, str]:
     """Rewrite numerals with a decimal point and no grouping, for each possible decimal mark.
 
     The results differ only where a numeral such as "1,250" can be read both ways.
     """
+    if not _NEEDS_REWRITING.search(text):
+        return {".": text, ",": text}
     text = _SPACED_THOUSANDS.sub(lambda found: re.sub("[ ']", "", found[0]), text)
     text = _SPLIT_DECIMAL.sub("0.", text)
     return {mark: _with_mark(text, mark) for mark in ".,"}

@@ -76,8 +76,8 @@ def by_area(found: set[tuple[int, int]]) -> tuple[tuple[int, int], ...] | None:
 
 def illumination(text: str, feature: Feature, unit: str) -> Illumination | None:
     """Read "Color: 0.1 lux, B/W: 0.01 lux, 0 lux with IR". An unlabelled figure is for colour."""
-    if re.fullmatch(rf"{NUMBER}(?:\s*[;/]\s*(?:{NUMBER}|-)){{0,2}}", text):
-        figures = [None if part.strip() == "-" else float(part) for part in re.split("[;/]", text)]
+    if plain := re.fullmatch(rf"({NUMBER}(?:\s*[;/]\s*(?:{NUMBER}|-)){{0,2}})(?: ?lux)?", text):
+        figures = [None if f.strip() == "-" else float(f) for f in re.split("[;/]", plain[1])]
         return Illumination(*figures)
     text = re.sub(r"[,;](?=[^()]*\))", " ", text)
     modes = "|".join(f"(?P<{mode}>{cue})" for mode, cue in _LIGHT_MODES.items())
@@ -94,7 +94,7 @@ def illumination(text: str, feature: Feature, unit: str) -> Illumination | None:
             labelled[-1], open_to_label = (str(token.lastgroup), labelled[-1][1]), False
         elif not text[: token.start()].endswith(("and ", "& ")):
             ahead = str(token.lastgroup)
-    first = {mode or ("color" if lux else "ir"): lux for mode, lux in reversed(labelled)}
+    first = {(mode or "color") if lux else "ir": lux for mode, lux in reversed(labelled)}
     return Illumination(**first) if first else None
 
 

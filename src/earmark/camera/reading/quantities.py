@@ -13,6 +13,8 @@ Interval = tuple[float, float]
 # "4 1/8" and "7/8", as American datasheets give inches.
 _AMOUNT = rf"(?:(?:\d+[ -])?\d\d?/(?:2|4|8|16|32)(?![\d.])|{NUMBER})"
 _TOLERANCE = rf"(?<=[\da-z])\s*(?:±|\+/?-)\s*{NUMBER}(?:\s*%)?"
+# Most sizes are written so, and a large catalogue has one for nearly every model.
+_PLAIN_SIZE = re.compile(" ?x ?".join([r"(\d{1,4}(?:\.\d\d?)?)"] * 3) + " ?mm")
 _HEDGES = r"approx\w*\.?|about|around|ca\.?|up to|max\w*\.?|yes|less than|[~≈<≤:;,x]"
 NO = r"(?:no|none|false|nein|without|not (?:supported|applicable))\b"
 
@@ -62,7 +64,9 @@ def _quantities(text: str, feature: Feature) -> list[Quantity]:
             last = found[-1]
             (larger, metric), (smaller, _) = (sizes.get(q.unit, (1, True)) for q in (last, new))
             # "1 lb 5 oz" is one amount, but "0.5 lb 8 oz" says the same thing twice.
-            if not metric and smaller < larger and new.amount < convert(1, last.unit, feature):
+            is_whole = text[last.start : last.end].split(last.unit)[0].strip().isdecimal()
+            is_rest = smaller < larger and new.amount < convert(1, last.unit, feature)
+            if not metric and is_whole and is_rest:
                 new = found.pop()._replace(amount=tidy(last.amount + new.amount), end=new.end)
         found.append(new)
     return [q for q in found if sizes.get(q.unit, (1, True))[1]] or found
@@ -133,7 +137,15 @@ def interval(text: str, feature: Feature, unit: str) -> Interval | None:
 
 def size(text: str, feature: Feature, unit: str) -> Cylinder | tuple[float, ...] | None:
     """Read "Φ110 × 81 mm", "96.9 (W) x 58.0 (H) x 20.2 (D) mm" or '4.63"W x 3.5"D x 2.98"H'."""
+    if plain := _PLAIN_SIZE.fullmatch(text):
+        return tuple(map(float, plain.groups()))
     units = unit_pattern("length")
+    # A diameter sign becomes "F" or "?" in a file saved in a Western code page.
+    text = re.sub(
+        rf"^[df?](?= ?{NUMBER} ?(?:\(?mm\)?)? ?x ?h? ?{NUMBER}(?![\d.]| ?(?:mm)? ?x))",
+        "ø",
+        text.replace("х", "x"),
+    )
     text = re.sub(r"\bdia(?:meter|m)?\b\.?:?\s*(?=\d)", "ø", re.sub(_TOLERANCE, "", text))
     text = re.sub(rf"({NUMBER}\s*(?:{units})?)\s*\(?(?:ø(?!\s*\d)|dia\w*\.?)\)?", r"ø\1", text)
     text = re.sub(
@@ -156,16 +168,27 @@ def size(text: str, feature: Feature, unit: str) -> Cylinder | tuple[float, ...]
             readings.append((not units_of("length").get(shared, (1, True))[1], value))
     if readings:
         return min(readings, key=lambda reading: reading[0])[1]
-    single = None if re.search(r"\d\D*x\s*\d", text) else _quantities(text, feature)
-    return tuple(quantity.amount for quantity in single) if single and len(single) <= 3 else None
+    return _labelled_size(text, feature)
+
+
+def _labelled_size(text: str, feature: Feature) -> Cylinder | tuple[float, ...] | None:
+    """Read "Height: 101 mm, Ø 149 mm", where every length has its unit."""
+    text = outside_brackets(text)
+    found = _quantities(text, feature)
+    if not 0 < len(found) == len(re.findall(_AMOUNT, text)) <= 3:
+        return None
+    across = [one for one in found if text[: one.start].rstrip(" :").endswith("ø")]
+    if len(found) == 2 and len(across) == 1:
+        return Cylinder(across[0].amount, found[found[0] is across[0]].amount)
+    return tuple(one.amount for one in found)
 
 
 def temperature(text: str, feature: Feature, unit: str) -> Interval | None:
     """Read "-30 °C ~ 60 °C (-22 °F ~ 140 °F), humidity 95%"."""
     text = re.sub(rf"(?:{NUMBER}\s*%?{TO})?{NUMBER}\s*%", " ", text)
-    text = ", ".join(part for part in clauses(text) if not part.strip().startswith("storage"))
+    text = re.sub(r"(?:^|[,;\n])\s*storage[^,;\n]*", "", text)
     text = re.sub(r"deg(?:rees?)?\.?", "°", text).replace("minus", "-")
-    degrees = rf"((?:[-+] ?)?{NUMBER})\s*°?\s*(c(?:elsius)?|f(?:ahrenheit)?)?(?![a-su-z])"
+    degrees = rf"((?:[-+] ?)?{NUMBER})\s*[°?]?\s*(c(?:elsius)?|f(?:ahrenheit)?)?(?![a-su-z])"
     ranges = re.findall(rf"{degrees}\s*(?:-|~|to|bis|à|/|\.{{2,3}}|…)\s*{degrees}", text)
     if not ranges and len(re.findall(NUMBER, outside_brackets(text))) == 1:
         ranges = [single * 2 for single in re.findall(degrees, text)]

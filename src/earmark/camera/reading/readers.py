@@ -36,7 +36,7 @@ _BLANK = re.compile(
     r"[-?./ ]*|n/?a|n\.a\.?|nan|null|unknown|unbekannt|tb[acd]\.?|not (?:specified|known).*"
 )
 _SPREADSHEET_ERROR = re.compile(r"#(?:n/a|[a-z/0]+[!?])")
-_LONG_NUMERAL = re.compile(r"\d{16}")
+_LONG_NUMERAL = re.compile(r"(?<![\d.])\d{16}")
 NO_VALUE = "no value of this kind was found in it"
 
 
@@ -47,17 +47,26 @@ class Reading(NamedTuple):
     problem: str = ""
 
 
-@functools.lru_cache(maxsize=2**17)
 def read(meaning: Meaning, text: str, mark: str = "") -> Reading:
     """Read one field. `mark` is the decimal mark of the file it is from, if that is known."""
+    return read_all((meaning,), text, mark)[0]
+
+
+@functools.lru_cache(maxsize=2**14)
+def read_all(meanings: tuple[Meaning, ...], text: str, mark: str) -> list[Reading]:
+    """Read one field as each of the features that it may hold."""
     if len(text) > MAX_VALUE_LENGTH:
-        return Reading(problem=f"it is longer than {MAX_VALUE_LENGTH} characters")
+        return [Reading(problem=f"it is longer than {MAX_VALUE_LENGTH} characters")] * len(meanings)
     text = clean(text)
-    feature = _number_of(meaning.feature) if meaning.part else meaning.feature
     if _BLANK.fullmatch(text):
-        return Reading()
+        return [Reading()] * len(meanings)
     if _SPREADSHEET_ERROR.fullmatch(text):
-        return Reading(problem="it is a spreadsheet error")
+        return [Reading(problem="it is a spreadsheet error")] * len(meanings)
+    return [_read_clean(meaning, text, mark) for meaning in meanings]
+
+
+def _read_clean(meaning: Meaning, text: str, mark: str) -> Reading:
+    feature = _number_of(meaning.feature) if meaning.part else meaning.feature
     if meaning.incidental and not re.search(feature.cue, text):
         return Reading(problem=NO_VALUE)
     if feature.reader in _VERBATIM:
@@ -65,7 +74,7 @@ def read(meaning: Meaning, text: str, mark: str = "") -> Reading:
         if value is None and feature.open and not meaning.incidental:
             value = wording.phrase(text, feature, "")
         return _checked(value, feature)
-    if _LONG_NUMERAL.search(re.sub(r"\.\d+", "", text)):
+    if _LONG_NUMERAL.search(text):
         return Reading(problem=NO_VALUE)
     spelt = spellings(text)
     reader = _NUMERIC[feature.reader]
@@ -79,9 +88,9 @@ def read(meaning: Meaning, text: str, mark: str = "") -> Reading:
     return {".": point, ",": comma}.get(mark, ambiguous)
 
 
-def problem_with(meanings: Sequence[Meaning], text: str, mark: str) -> str:
+def problem_in(readings: Sequence[Reading]) -> str:
     """Return why a field gives none of the features it may hold, or "" if it gives one."""
-    problems = [read(meaning, text, mark).problem for meaning in meanings]
+    problems = [reading.problem for reading in readings] or [""]
     return max(problems, key=lambda problem: problem != NO_VALUE) if all(problems) else ""
 
 
@@ -94,7 +103,8 @@ def _checked(value: Value | None, feature: Feature) -> Reading:
     if value is None:
         return Reading(problem=NO_VALUE)
     low, high = feature.range
-    if all(low <= number <= high for number in numbers_in(value)):
+    numbers = numbers_in(value)
+    if not numbers or (low <= min(numbers) and max(numbers) <= high):
         return Reading(value)
     limits = f"{low:g} to {high:g} {feature.unit}".strip()
     return Reading(problem=f"it is outside the plausible {limits}; is a unit missing?")
@@ -115,7 +125,7 @@ def combine(feature: Feature, found: Sequence[tuple[Meaning, Value]]) -> Value |
     if feature.reader == "resolutions":
         return optics.by_area(set().union(*values))
     if feature.reader == "focal_lengths" and all(len(set(numbers_in(v))) == 1 for v in values):
-        return (quantities.span(list(numbers_in(tuple(values)))),)
+        return (quantities.span([value[0][0] for value in values]),)
     if feature.kind == "collection":
         return tuple(sorted(set().union(*values)))
     # "BSI CMOS" says more than "CMOS", and does not contradict it.

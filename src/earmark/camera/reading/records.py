@@ -1,6 +1,7 @@
 """Tables and documents as named fields of text, one record to a camera."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ MAX_COLUMNS = 1000
 MAX_CELLS = 20_000_000
 
 _TOTALS = re.compile(r"(?:grand |sub)?totals?:?|sum(?:me)?:?|gesamt:?", re.IGNORECASE)
+_NO_UNIT = re.compile(r"[-/$€£¥]?|units?|text|count|pcs|eur|usd|gbp|n/a")
 _SAMPLE_ROWS = 300
 
 
@@ -29,10 +31,17 @@ class Records:
 
 def from_table(table: Table) -> Records:
     """Return a table's rows, without a row of units under the header or of totals at the foot."""
-    names, rows, lines = list(table.columns), table.rows, table.line_numbers
-    units = [clean(cell).strip("()[]") for cell in rows[0]] if rows else []
-    if any(units) and all(vocabulary.table_of_unit(unit) for unit in units if unit):
-        names = [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=True)]
+    names = [unicodedata.normalize("NFKC", name) for name in table.columns]
+    rows, lines = table.rows, table.line_numbers
+    cells = [clean(cell).strip("()[] ") for cell in rows[0]] if rows else []
+    units = [cell if vocabulary.table_of_unit(cell) else "" for cell in cells]
+    if any(units) and all(
+        unit or _NO_UNIT.fullmatch(c) for unit, c in zip(units, cells, strict=True)
+    ):
+        names = [
+            f"{n} ({unit})" if unit and f"({unit})" not in n.lower() else n
+            for n, unit in zip(names, units, strict=True)
+        ]
         rows, lines = rows[1:], lines[1:]
     if rows and any(map(_TOTALS.fullmatch, rows[-1])):
         rows, lines = rows[:-1], lines[:-1]
