@@ -170,7 +170,7 @@ class AudioStream:
                 )
                 at = (log.frames + first) / log.rate
                 raise InputError(self.path, f"samples are {kind}, the first at {at:.3f} s")
-            if log.frames > LONGEST_S * log.rate:
+            if log.frames + len(block) > LONGEST_S * log.rate:
                 raise InputError(self.path, f"the audio is longer than {LONGEST_S // 3600} hours")
             lowest, highest = min(lowest, low), max(highest, high)
             yield block

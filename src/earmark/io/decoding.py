@@ -160,7 +160,7 @@ def _read_sound_file(sound: soundfile.SoundFile, log: Decoding) -> Iterator[Samp
     log.codec = "flac" if container == "flac" else _CODECS[sound.subtype]
     log.rate, log.channels = sound.samplerate, sound.channels
     if log.container != "wav" and re.search(
-        r"(SSND|data|Size) +: \d+ \(should be", sound.extra_info
+        r"(SSND|data|riff|Size) +: \d+ \(should be", sound.extra_info
     ):
         log.note(TRUNCATED)
     size = max(1, _BLOCK_VALUES // sound.channels)

@@ -34,7 +34,7 @@ _CODEC_DELAY = 4096
 _ONSET_LEEWAY_S = 0.02
 
 
-class Coding(msgspec.Struct, frozen=True):
+class Coding(msgspec.Struct, frozen=True, order=True):
     """A lossy codec, with its bit rate rounded to a usual setting."""
 
     codec: str
@@ -60,8 +60,11 @@ class Coding(msgspec.Struct, frozen=True):
 
     def is_like(self, other: "Coding | None") -> bool:
         """Return whether `other` is the same codec at about this bit rate."""
-        same_codec = other is not None and other.codec == self.codec
-        return other is not None and same_codec and 0.6 < other.bit_rate / self.bit_rate < 1.6
+        return (
+            other is not None
+            and other.codec == self.codec
+            and 0.6 < other.bit_rate / self.bit_rate < 1.6
+        )
 
     def __str__(self) -> str:
         return f"{self.codec} at about {self.bit_rate // 1000} kb/s"

@@ -1,7 +1,7 @@
 """Reading a questioned file: its takes, what it has been through, and whether it can be judged."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,17 +14,11 @@ from earmark.findings import Caveat, Input
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.io.files import PathLike
 from earmark.io.inspection import clipping_caveats
-from earmark.microphone.conditions import (
-    FULL_BAND_SHARE,
-    TELEPHONE_BAND,
-    Coding,
-    Condition,
-    Span,
-    band_below,
-    common_span,
-)
+from earmark.microphone import conditions
+from earmark.microphone.conditions import Coding, Condition, Span
 from earmark.microphone.library import Library
 from earmark.microphone.methods import Measures, Method
+from earmark.microphone.noise import Added, noise_in_repeat, noise_in_speech
 from earmark.microphone.profile import Profile
 from earmark.microphone.repeats import KnownSound
 from earmark.microphone.speech import FLOOR_HZ
@@ -32,11 +26,13 @@ from earmark.microphone.takes import LEAST_ENERGY_SHARE, LEAST_LIKENESS, speech_
 
 # The median of more takes than this hardly moves.
 _MOST_TAKES = 20
-LEAST_SPEECH_S = 2.0
+_LEAST_SPEECH_S = 2.0
 # Steady noise, hum and tones read below this, as does speech that noise has buried.
-LEAST_SPEECH_SNR_DB = 3.0
-# A clip much shorter than the references scores lower for that reason alone.
-_FULL_LENGTH_SHARE = 0.6
+_LEAST_SPEECH_SNR_DB = 3.0
+# Noise louder than the sound itself; and the level below which a codec's error passes for noise.
+_LOUDEST_NOISE_DB, _CODEC_NOISE_DB = 3, -20
+# Speech much shorter than the references, or a repeat with any part missing, scores lower for that.
+_FULL_SPEECH_SHARE, _FULL_REPEAT_SHARE = 0.6, 0.999
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,13 @@ class Questioned:
     may_exclude: bool
 
 
+class _Cut(NamedTuple):
+    takes: list[Samples]
+    span: Span | None
+    complete: bool = False
+    obstacle: Caveat | None = None
+
+
 @dataclass(frozen=True)
 class Examiner:
     """The little of a library that reading a questioned file needs, and so all a worker gets."""
@@ -60,113 +63,122 @@ class Examiner:
     condition: Condition
     profile: Profile
     codings: frozenset[Coding | None]
-    take_s: float
+    take_length: float
     audio: AudioOptions
 
     @classmethod
     def of(cls, library: Library, audio: AudioOptions) -> Self:
         references = library.references
-        method, takes = references.method, references.takes
-        codings = frozenset(take.origin.coding for take in takes)
-        take_s = float(np.median([len(take.pcm) for take in takes])) / method.rate
-        profile = library.fit.profile
-        return cls(method, references.sound, library.condition, profile, codings, take_s, audio)
+        return cls(
+            references.method,
+            references.sound,
+            library.condition,
+            library.fit.profile,
+            frozenset(take.origin.coding for take in references.takes),
+            float(np.median([len(take.pcm) for take in references.takes])),
+            audio,
+        )
 
     def read(self, path: PathLike) -> Questioned:
         """Raises `InputError` if the file cannot be used."""
         stream = self.audio.open(path)
         quality = measure_quality(stream.blocks(), stream.rate)
-        if self.sound:
-            takes, shared, obstacles = self._repeats(stream, self.sound)
-        else:
-            takes, shared, obstacles = self._speech(stream)
-
-        measures = self.method.measure(takes, shared)
-        band = self._band(np.median(measures.levels, axis=0), quality.bandwidth_hz, stream.rate)
-        shared = replace(shared, band=band)
-        theirs, own = self._with_codec(Coding.of(stream), *self._with_noise(measures, shared))
-        if own != replace(shared, band=self.condition.band):
-            measures = self.method.measure(takes, own)
+        cut = self._repeats(stream, self.sound) if self.sound else self._speech(stream)
+        shared = replace(self.condition, span=cut.span)
+        measures = self.method.measure(cut.takes, shared)
+        clipping = clipping_caveats(quality)
+        caveats = (*stream.caveats, *clipping)
+        if cut.obstacle:
+            return Questioned(stream.input, shared, measures, caveats, (cut.obstacle,), False)
 
         coding = Coding.of(stream)
-        if coding and not (theirs.coding or coding.transparent or self._all_coded_like(coding)):
-            text = f"The file is coded as {coding}, which earmark cannot apply to the references."
-            obstacles.append(Caveat("codec-not-matched", text))
-        clipping = clipping_caveats(quality)
-        full_length = len(takes[0]) >= _FULL_LENGTH_SHARE * self.take_s * self.method.rate
-        caveats = (*stream.caveats, *clipping, *self._matching_caveats(theirs, own, shared))
-        # Noise and codecs are matched only roughly, so a poor score may be their doing.
-        may_exclude = full_length and not clipping and not (theirs.noise or own.noise)
-        return Questioned(stream.input, theirs, measures, caveats, tuple(obstacles), may_exclude)
+        band = self._band(np.median(measures.levels, axis=0), quality.bandwidth_hz, stream.rate)
+        narrowed = replace(shared, band=band)
+        for_references, for_file = self._codings(coding)
+        noise = self._noise(measures, narrowed, coded=bool(for_references or for_file))
+        theirs = replace(narrowed, noise=noise.references, coding=for_references)
+        own = replace(narrowed, noise=noise.questioned, coding=for_file)
+        if own != shared:
+            measures = self.method.measure(cut.takes, own)
+        return Questioned(
+            stream.input,
+            theirs,
+            measures,
+            (*caveats, *self._matching_caveats(theirs, own, narrowed)),
+            tuple(self._unmatched(coding, theirs)),
+            # Noise is matched only roughly, so a poor score may be its doing.
+            may_exclude=cut.complete and not clipping and not any(noise),
+        )
 
-    def _repeats(
-        self, stream: AudioStream, sound: KnownSound
-    ) -> tuple[list[Samples], Condition, list[Caveat]]:
+    def _repeats(self, stream: AudioStream, sound: KnownSound) -> _Cut:
         repeats = sound.most_complete(list(sound.cut(stream, most=_MOST_TAKES)))
-        takes = [repeat.samples for repeat in repeats]
+        takes, usual = [repeat.samples for repeat in repeats], self.condition.span
         if max(repeat.likeness for repeat in repeats) < LEAST_LIKENESS:
             text = "The sound that the devices were enrolled with was not found in this file."
-            return takes, self.condition, [Caveat("sound-not-found", text)]
-        if sound.energy_share(repeats[0].present) < LEAST_ENERGY_SHARE:
+            return _Cut(takes, usual, obstacle=Caveat("sound-not-found", text))
+        share = sound.energy_share(repeats[0].present)
+        if share < LEAST_ENERGY_SHARE:
             text = "The file holds less than half of the sound that the devices were enrolled with."
-            return takes, self.condition, [Caveat("too-short", text)]
-        span = common_span(sound, [repeat.present for repeat in repeats], self.condition.span)
-        return takes, replace(self.condition, span=span), []
+            return _Cut(takes, usual, obstacle=Caveat("too-short", text))
+        span = conditions.common_span(sound, [repeat.present for repeat in repeats], usual)
+        compared = sound.energy_share(usual or (0, len(sound.waveform)))
+        return _Cut(takes, span, span == usual and share >= _FULL_REPEAT_SHARE * compared)
 
-    def _speech(self, stream: AudioStream) -> tuple[list[Samples], Condition, list[Caveat]]:
+    def _speech(self, stream: AudioStream) -> _Cut:
         rate = self.method.rate
         takes = speech_pieces(stream, rate, _MOST_TAKES)
         tenths = np.concatenate([frames(take, rate // 10, rate // 10) for take in takes])
         seconds = np.count_nonzero(tenths.var(axis=1) > DIGITAL_SILENCE_POWER) / 10
-        obstacles = []
-        if seconds < LEAST_SPEECH_S:
-            text = f"There is {seconds:.1f} s of sound; at least {LEAST_SPEECH_S:.0f} s is needed."
-            obstacles.append(Caveat("too-short", text))
-        elif (measure_quality(takes, rate).snr_db or 0) < LEAST_SPEECH_SNR_DB:
-            obstacles.append(Caveat("too-noisy", "No speech stands clear of the noise."))
-        return (
-            [take if len(take) > 1 else np.zeros(2, np.float32) for take in takes],
-            self.condition,
-            obstacles,
-        )
+        obstacle = None
+        if seconds < _LEAST_SPEECH_S:
+            text = f"There is {seconds:.1f} s of sound; at least {_LEAST_SPEECH_S:.0f} s is needed."
+            obstacle = Caveat("too-short", text)
+        elif (measure_quality(takes, rate).snr_db or 0) < _LEAST_SPEECH_SNR_DB:
+            obstacle = Caveat("too-noisy", "No speech stands clear of the noise.")
+        return _Cut(takes, None, len(takes[0]) >= _FULL_SPEECH_SHARE * self.take_length, obstacle)
 
     def _band(self, levels: Floats, bandwidth_hz: float | None, rate: int) -> Span | None:
         # A dull sound is not a band limit, unless the references have what it lacks.
         if bandwidth_hz is None or not self.profile.is_empty_above(levels, bandwidth_hz):
-            bandwidth_hz = FULL_BAND_SHARE * rate
-        band = band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
-        return (
-            TELEPHONE_BAND
-            if band == self.condition.band and self.profile.sounds_like_telephone(levels)
-            else band
-        )
+            bandwidth_hz = conditions.FULL_BAND_SHARE * rate
+        if self.profile.sounds_like_telephone(levels):
+            bandwidth_hz = min(bandwidth_hz, conditions.TELEPHONE_BAND[1])
+        return conditions.band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
 
-    def _with_noise(self, measures: Measures, shared: Condition) -> tuple[Condition, Condition]:
-        """Return the conditions for the references and for the questioned file."""
-        if not self.sound:
+    def _noise(self, measures: Measures, condition: Condition, *, coded: bool) -> Added:
+        if self.method.sound_s is None:
             floor = np.median(measures.floors, axis=0)
-            theirs, own = self.profile.noise_by_floor(floor, shared.passes(FLOOR_HZ))
-        else:
-            levels = np.median(measures.levels, axis=0)
-            theirs, own = self.profile.noise_by_spectrum(levels, shared.passes(self.profile.hertz))
-        return replace(shared, noise=theirs), replace(shared, noise=own)
+            return noise_in_speech(self.profile, floor, condition.passes(FLOOR_HZ))
+        if condition.span != self.condition.span:
+            return Added()  # The profile describes the whole sound.
+        levels, kept = np.median(measures.levels, axis=0), condition.passes(self.profile.hertz)
+        added = noise_in_repeat(self.profile, levels, kept, self.method.sound_s)
+        return Added(
+            *(n if n and (not coded or n.level_db > _CODEC_NOISE_DB) else None for n in added)
+        )
 
     def _all_coded_like(self, coding: Coding) -> bool:
         return all(map(coding.is_like, self.codings))
 
-    def _with_codec(
-        self, coding: Coding | None, theirs: Condition, own: Condition
-    ) -> tuple[Condition, Condition]:
+    def _codings(self, coding: Coding | None) -> tuple[Coding | None, Coding | None]:
+        """Return the codec to put the references through, and that for the questioned file."""
         if coding is not None:
-            wanted = coding.reproducible and not self._all_coded_like(coding)
-            return replace(theirs, coding=coding if wanted else None), own
-        lowest = min(
-            filter(None, self.codings),
-            key=lambda c: (c.bit_rate, str(c), c.speech_coded),
-            default=None,
-        )
-        wanted = lowest is not None and lowest.reproducible and self._all_coded_like(lowest)
-        return theirs, replace(own, coding=lowest if wanted else None)
+            return coding if coding.reproducible and not self._all_coded_like(
+                coding
+            ) else None, None
+        lowest = min(filter(None, self.codings), default=None)
+        return None, lowest if lowest and lowest.reproducible and self._all_coded_like(
+            lowest
+        ) else None
+
+    def _unmatched(self, coding: Coding | None, theirs: Condition) -> list[Caveat]:
+        obstacles = []
+        if coding and not (theirs.coding or coding.transparent or self._all_coded_like(coding)):
+            text = f"The file is coded as {coding}, which earmark cannot apply to the references."
+            obstacles.append(Caveat("codec-not-matched", text))
+        if theirs.noise and not theirs.noise.tilt_db and theirs.noise.level_db > _LOUDEST_NOISE_DB:
+            obstacles.append(Caveat("too-noisy", "The noise is louder than the sound."))
+        return obstacles
 
     def _matching_caveats(
         self, theirs: Condition, own: Condition, shared: Condition

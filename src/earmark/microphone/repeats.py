@@ -88,11 +88,24 @@ class KnownSound:
 
         found = spread_evenly(self.locate(envelope(blocks(), self.rate)), most)
         total = round(stream.duration_s * self.rate)
-        reach, length = round(_FINE_REACH_S * self.rate), len(self.waveform)
-        spans = [(start - reach, start + length + reach) for start, _ in found]
-        for (start, likeness), wide in zip(found, excerpts(blocks(), spans), strict=True):
-            shift = self._fine_shift(wide, reach)
-            first = start - reach + shift
+        length = len(self.waveform)
+        # An envelope that the end of the file cuts into can be far out of place.
+        starts = [start for start, _ in found]
+        reaches = [
+            length // 2
+            if not 0 < start < total - length or len(found) == 1
+            else round(_FINE_REACH_S * self.rate)
+            for start in starts
+        ]
+        spans = [
+            (start - reach, start + length + reach)
+            for start, reach in zip(starts, reaches, strict=True)
+        ]
+        for (begin, _), (_, likeness), wide in zip(
+            spans, found, excerpts(blocks(), spans), strict=True
+        ):
+            shift = self._fine_shift(wide)
+            first = begin + shift
             present = (max(0, -first), max(0, min(length, total - first)))
             yield Repeat(wide[shift : shift + length], likeness, present)
 
@@ -138,10 +151,10 @@ class KnownSound:
         share: Samples = energy / energy[-1]
         return share
 
-    def _fine_shift(self, wide: Samples, reach: int) -> int:
+    def _fine_shift(self, wide: Samples) -> int:
         fit = np.abs(correlate(wide, self.waveform))
         scale = np.linalg.norm(wide) * np.linalg.norm(self.waveform)
-        return int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else reach
+        return int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else len(fit) // 2
 
 
 def _moving_sum(values: np.ndarray, width: int) -> np.ndarray:

@@ -18,6 +18,8 @@ from earmark.microphone.spectrum import Labels
 # A name needs the runner-up to be about three times less likely.
 _LEAST_LEAD_LOG10 = 0.5
 _WRONGLY_NAMED = 0.005
+# Where validation shows the scores to be useless, no threshold on them should name anything.
+_LEAST_NAMING_LOG10 = 0.3
 
 
 class _Caution(NamedTuple):
@@ -109,7 +111,7 @@ class Rule(msgspec.Struct, frozen=True):
     def names(self, scores: Floats) -> NDArray[np.bool_]:
         """Return whether each row's best device is named."""
         best, lead = _best_and_lead(scores)
-        supported = self.calibration.log10_lr(best) > 0
+        supported = self.calibration.log10_lr(best) > _LEAST_NAMING_LOG10
         named: NDArray[np.bool_] = (best >= self.naming) & (lead >= self.least_lead) & supported
         return named
 

@@ -29,7 +29,7 @@ _REPEATABILITY_DB = 0.03
 # Gain says nothing about a device, and the level of the noise little.
 _GAIN_SPREAD_DB, _NOISE_SPREAD_DB = 100.0, 1.5
 # Spread, in dB, of the level of one FFT bin of noise.
-_NOISE_BIN_DB = 10 / np.log(10)
+NOISE_BIN_DB = 10 / np.log(10)
 # Units of one model differ by smooth curves of about this size, or more.
 _LEAST_UNIT_SPREAD_DB = 0.3
 _SMOOTH_BANDS = 12.0
@@ -151,7 +151,7 @@ def fit_discriminant(
     within = within * np.outer(spread, spread) + 2 * amounts.var() * np.outer(pattern, pattern)
     if setups == 1 and not amounts.any():
         # A band with this share of noise would vary as much as this one does.
-        noise_share = 1 - np.sqrt(1 - np.minimum(1, bins * (spread / _NOISE_BIN_DB) ** 2))
+        noise_share = 1 - np.sqrt(1 - np.minimum(1, bins * (spread / NOISE_BIN_DB) ** 2))
         within += _NOISE_SPREAD_DB**2 * np.outer(noise_share, noise_share)
     within += _GAIN_SPREAD_DB**2
 

@@ -122,7 +122,7 @@ def speech_pieces(stream: AudioStream, rate: int, most: int) -> list[Samples]:
         [[0], *(part.var(axis=1) for part in frame_blocks(stream.blocks(), hop, hop))]
     )
     count = max(1, round(stream.duration_s / SPEECH_TAKE_S))
-    edges = np.linspace(0, round(stream.duration_s * rate), count + 1).astype(int).tolist()
+    edges = np.linspace(0, max(2, round(stream.duration_s * rate)), count + 1).astype(int).tolist()
     # The upper quartile, so that a piece needs speech for a good part of its length.
     levels = np.array([np.percentile(part, 75) for part in np.array_split(power, count)])
     audible = (levels > 0.01 * np.percentile(levels, 90)) & (levels > DIGITAL_SILENCE_POWER)
