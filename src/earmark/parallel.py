@@ -160,7 +160,7 @@ def _pool(workers: int, function: Callable[[Any], Any]) -> Iterator[_Submit]:
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(workers, context, _start_worker, (function, lifeline))
     try:
-        yield functools.partial(pool.submit, _apply_installed)
+        yield lambda chunk: pool.submit(_apply_installed, chunk)
         pool.shutdown()
     except BrokenProcessPool as error:
         raise EarmarkError("a worker process died; try fewer --jobs") from error
@@ -172,7 +172,7 @@ def _pool(workers: int, function: Callable[[Any], Any]) -> Iterator[_Submit]:
 @contextmanager
 def _cluster(address: str, function: Callable[[Any], Any]) -> Iterator[tuple[_Submit, int]]:
     try:
-        import dask
+        from dask.delayed import delayed
         from distributed import Client, KilledWorker
     except ImportError as error:
         raise EarmarkError("a scheduler needs earmark's `cluster` extra") from error
@@ -182,7 +182,7 @@ def _cluster(address: str, function: Callable[[Any], Any]) -> Iterator[tuple[_Su
         raise EarmarkError(f"no Dask scheduler answers at {address}") from error
     with client:
         # As a task, not scattered data, so that the scheduler can resend it if a worker is lost.
-        shared = client.compute(dask.delayed(function, traverse=False))
+        shared = client.compute(delayed(function, traverse=False))
         try:
             yield (
                 lambda chunk: client.submit(_apply, shared, chunk, pure=False),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from earmark import camera, microphone, voice
 from earmark.errors import EarmarkError, InputError
-from earmark.findings import Caveat, Input, Refusal
+from earmark.findings import Caveat, Finding, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import NamedPath, PathLike, describe_input, expand, named
 from earmark.io.inspection import Inspection, inspect
@@ -49,9 +49,7 @@ class Case:
     audio: AudioOptions = DEFAULT_AUDIO
     note: str = ""
 
-    def answers(
-        self,
-    ) -> "Iterator[tuple[str, Inspection | voice.VoiceFinding | microphone.Identification | camera.CameraFinding | Refusal]]":
+    def answers(self) -> Iterator[tuple[str, Finding | Refusal]]:
         """Yield each finding or refusal, with the question that it answers."""
         for recording in self.recordings:
             if isinstance(recording, Refusal):

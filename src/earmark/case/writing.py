@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -69,7 +70,7 @@ def case_sections(case: Case) -> Iterator[Section]:
 
 def summary_section(case: Case) -> Section:
     """Return every answer in a sentence."""
-    rows = []
+    rows: list[tuple[str, str, str, str]] = []
     for each in case.recordings:
         if isinstance(each, Examined) and not isinstance(each.voice, Refusal):
             rows.append(
@@ -151,7 +152,10 @@ def recording_section(examined: Examined, case: Case) -> Section:
             answer, caveats=tuple(c for c in answer.caveats if c not in stated)
         )
         if isinstance(fresh, voice.VoiceFinding):
-            parts.append(voice_report.voice_section(fresh, examined.path, case.audio).titled(title))
+            section = voice_report.voice_section(fresh, examined.path, case.audio).titled(title)
+            parts.append(
+                replace(section, details=()) if fresh.verdict == "inconclusive" else section
+            )
         elif case.library:
             section = microphone_report.comparison_section(
                 fresh, case.library, examined.path, case.audio

@@ -60,7 +60,7 @@ def room_response(
     return np.asarray(echoes, np.float32)
 
 
-def noise_shape(hertz: Floats, tilt_db: float) -> Floats:
+def noise_shape(hertz: NDArray[np.floating], tilt_db: float) -> Floats:
     """Return the power of noise that changes by `tilt_db` an octave, relative to 1 kHz."""
     shape: Floats = 10 ** (tilt_db / 10 * np.log2(np.maximum(hertz, _NOISE_CORNER_HZ) / 1000))
     return shape

@@ -78,7 +78,7 @@ class _Peaks:
 
     @property
     def clipped_share(self) -> float:
-        return float(self._flat / max(1, self._seen))
+        return self._flat / max(1, self._seen)
 
     def watch(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         for block in blocks:
@@ -90,6 +90,6 @@ class _Peaks:
             at_peak = magnitude >= 0.9999 * self.peak
             in_run = at_peak[2:] & at_peak[1:-1] & at_peak[:-2]
             if self.peak and in_run.any():
-                self._flat += np.count_nonzero(np.convolve(in_run, np.ones(3, bool)))
+                self._flat += int(np.count_nonzero(np.convolve(in_run, np.ones(3, bool))))
             self._seen += len(block)
             yield block

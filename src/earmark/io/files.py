@@ -78,7 +78,7 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
 def describe_input(path: PathLike) -> Input:
     """Return a file's name and SHA-256."""
     with open_input(path) as file:
-        return Input(str(path), hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+        return Input(str(path), hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats, coloured_noise, correlate
+from earmark.dsp.acoustics import coloured_noise, correlate
 from earmark.dsp.degradation import ENCODERS, band_limit, transcode
 from earmark.dsp.resampling import Samples
 from earmark.io.audio import AudioStream
@@ -104,7 +104,7 @@ class Condition(msgspec.Struct, frozen=True):
             samples = band_limit(samples, rate, 0.6 * self.band[0], 1.06 * self.band[1])
         return samples
 
-    def passes(self, hertz: Floats) -> NDArray[np.bool_]:
+    def passes(self, hertz: NDArray[np.floating]) -> NDArray[np.bool_]:
         """Return which frequencies are compared."""
         low, high = self.band or (0, math.inf)
         return (hertz >= low) & (hertz <= high)

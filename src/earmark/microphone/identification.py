@@ -112,9 +112,8 @@ def withhold(finding: Identification, reason: Caveat) -> Identification:
     """Return a finding made inconclusive, its ratios set to 1, by something learnt elsewhere."""
     even = round(0.5 / len(finding.candidates), 4)
     candidates = tuple(Candidate(each.name, each.model, even, 0.0) for each in finding.candidates)
-    caveats = (reason, *finding.caveats)
     return msgspec.structs.replace(
-        finding, verdict="inconclusive", candidates=candidates, reach=None, caveats=caveats
+        finding, verdict="inconclusive", candidates=candidates, reach=None, caveats=(reason,)
     )
 
 
@@ -171,7 +170,7 @@ def _compare(
         "error_rates": fit.validation.rates,
         "caveats": (
             *questioned.obstacles,
-            *_judgement_caveats(judgement, candidates[0]),
+            *_judgement_caveats(judgement, candidates[0], on_rig=fit.profile.is_rig),
             *questioned.caveats,
             *_reference_caveats(library, questioned),
             *library_caveats(library, fit),
@@ -190,7 +189,7 @@ def _rounded(log10_lr: float) -> float:
     return round(float(log10_lr), 3) + 0.0
 
 
-def _judgement_caveats(judgement: Judgement, best: Candidate) -> Iterator[Caveat]:
+def _judgement_caveats(judgement: Judgement, best: Candidate, *, on_rig: bool) -> Iterator[Caveat]:
     if judgement.other_setup:
         weight = (
             "Only broad features of the spectrum were weighed, with ratios calibrated on "
@@ -208,12 +207,15 @@ def _judgement_caveats(judgement: Judgement, best: Candidate) -> Iterator[Caveat
             f"The evidence reaches the model, {best.model}, but does not single out one unit of it."
         )
         yield Caveat("model-only", text)
+    elif judgement.verdict == "identified" and not best.model and not on_rig:
+        text = "Models are not stated, and another unit of the same model might match as well."
+        yield Caveat("model-not-stated", text)
 
 
 def _reference_caveats(library: Library, questioned: Questioned) -> Iterator[Caveat]:
     for take in library.references.takes:
         if take.origin.file.sha256 == questioned.input.sha256:
-            text = f"This file is one of the references of {take.origin.device}, so a match is no evidence."
+            text = f"This file is a reference of {take.origin.device}, so a match is no evidence."
             yield Caveat("is-a-reference", text)
             return
 

@@ -51,7 +51,7 @@ class Profile:
         return float(_ripple(levels - self.means, self.spread).min())
 
     def is_foreign(self, levels: Floats, *, setups: int) -> bool:
-        """Return whether the fine structure of a spectrum, which a room sets, is unlike any here."""
+        """Return whether a spectrum's fine structure, which a room sets, is unlike any here."""
         # A take also departs less from a mean that its session is part of.
         usual = float(self.usual_ripple) * (setups / (setups - 1) if setups > 1 else 1)
         return self.ripple(levels) > max(_MOVED_RIPPLE_DB, _UNUSUAL * usual)

@@ -150,7 +150,8 @@ class References:
         origins = [take.origin for take in self.takes]
         narrowest = min(origin.rate for origin in origins)
         band = band_below(FULL_BAND_SHARE * narrowest, None, self.method.top_hz)
-        span = self.sound and common_span(self.sound, [origin.present for origin in origins], None)
+        presents = [origin.present for origin in origins]
+        span = common_span(self.sound, presents, None) if self.sound else None
         return Condition(span=span, band=band)
 
     def measure(self, condition: Condition, workers: Workers = SERIAL) -> Measures:

@@ -140,7 +140,7 @@ class KnownSound:
         return float(through - before)
 
     def most_complete(self, repeats: Sequence[Repeat]) -> list[Repeat]:
-        """Leave out repeats that the start or end of the recording cut into, if others are whole."""
+        """Leave out repeats that the ends of the recording cut into, if others are whole."""
         shares = [self.energy_share(repeat.present) for repeat in repeats]
         least = max(shares) - NEGLIGIBLE_ENERGY_SHARE
         return [repeat for repeat, share in zip(repeats, shares, strict=True) if share >= least]

@@ -38,7 +38,8 @@ class Phone:
         heard = acoustics.convolve(acoustics.convolve(sound, room), self.response)
         heard *= _LEVEL / np.sqrt(np.sum(heard**2) / len(sound))
         second, third = self.distortion
-        return heard + second * heard**2 - third * heard**3
+        distorted: Samples = heard + second * heard**2 - third * heard**3
+        return distorted
 
     def record(
         self, heard: Samples, repeats: int, snr_db: float, rng: np.random.Generator
@@ -55,7 +56,7 @@ class Phone:
 def model_response_db(hertz: Floats, rng: np.random.Generator) -> Floats:
     """Return a random model's response: bass roll-off, port resonances and broad colouring."""
     hertz = np.maximum(hertz, 5)
-    gain_db = -10 * np.log10(1 + (rng.uniform(50, 300) / hertz) ** rng.choice([2, 4]))
+    gain_db: Floats = -10 * np.log10(1 + (rng.uniform(50, 300) / hertz) ** rng.choice([2, 4]))
     for _ in range(4):
         octaves_off = np.log2(hertz / (500 * 2 ** rng.uniform(0, 5)))
         gain_db += rng.uniform(-6, 8) / (1 + (octaves_off / rng.uniform(0.05, 0.4)) ** 2)

@@ -40,7 +40,8 @@ _LEAST_WEIGHT = 0.01
 def band_edges(rate: int) -> Floats:
     """Return the edges of the bands, in hertz."""
     low, high = np.log1p(np.array([_LOWEST_HZ, USABLE_SHARE_OF_RATE * rate]) / 1000)
-    return 1000 * np.expm1(np.arange(low, high, _BAND_STEP, dtype=float))
+    edges: Floats = 1000 * np.expm1(np.arange(low, high, _BAND_STEP))
+    return edges
 
 
 def band_centres(rate: int) -> Floats:

@@ -29,7 +29,8 @@ def _burst(rng: np.random.Generator) -> Floats:
 def _tone(_: np.random.Generator) -> Floats:
     """The paper's 1 kHz tone, which rises for a second and falls for another."""
     seconds = np.arange(2 * RATE) / RATE
-    return np.sin(2 * np.pi * 1000 * seconds) * (1 - np.abs(seconds - 1))
+    tone: Floats = np.sin(2 * np.pi * 1000 * seconds) * (1 - np.abs(seconds - 1))
+    return tone
 
 
 def _gunshot(rng: np.random.Generator) -> Floats:
@@ -48,7 +49,7 @@ def _hammer(rng: np.random.Generator) -> Floats:
     for start in np.arange(0, RATE - len(seconds) - 200, RATE // 20) + rng.integers(200):
         blow = 2 * coloured_noise(len(seconds), RATE, -2, rng) + 0.4 * ring
         sound[start : start + len(seconds)] += rng.uniform(0.6, 1) * blow * np.exp(-seconds / 0.012)
-    return sound
+    return np.asarray(sound, float)
 
 
 SOUNDS: dict[str, Callable[[np.random.Generator], Floats]] = {

@@ -8,11 +8,12 @@ def inspection_section(found: Inspection) -> Section:
     """Describe a recording's format and quality."""
     coded = f", {found.bit_rate / 1000:.0f} kb/s" if found.bit_rate else ""
     channels = "mono" if found.channels == 1 else f"{found.channels} channels"
+    kind = found.codec if found.codec == found.container else f"{found.codec} in {found.container}"
     too_short = "too short to measure"
     facts = [
         (
             "Format",
-            f"{found.codec} in {found.container}{coded}, {found.sample_rate} Hz, {channels}",
+            f"{kind}{coded}, {found.sample_rate} Hz, {channels}",
         ),
         ("Duration", f"{found.duration_s:.3f} s"),
         ("Peak", f"{found.peak_dbfs:.1f} dBFS, {found.clipped_share:.2%} clipped"),

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Sequence
 
+from earmark.evidence.metrics import Rate
 from earmark.evidence.strength import in_words, strength
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike
@@ -33,14 +34,10 @@ def comparison_section(
     if isinstance(finding, Verification):
         shown = [c for c in finding.candidates if c in shown or c.name == finding.device]
     weighed = any(candidate.log10_lr for candidate in finding.candidates)
-    rates = finding.error_rates
-    errors = f"In validation, {rates.wrongly_named.value:.1%} of enrolled devices' takes were wrongly named"
-    if rates.strangers_named.trials:
-        errors += f", and {rates.strangers_named.value:.1%} of strangers' were given a name"
-    parts: list[Part] = [_candidates(shown), Paragraph(f"{errors}.")] if weighed else []
+    parts: list[Part] = [_candidates(shown), _errors(finding.error_rates)] if weighed else []
     propositions = [
-        ("For each device", f"{finding.propositions.first};"),
-        ("or else", f"{finding.propositions.second}."),
+        ("First", f"{finding.propositions.first.capitalize()}."),
+        ("Second", f"{finding.propositions.second.capitalize()}."),
     ]
     location = os.fspath(path or finding.input.path)
     picture = Figure(
@@ -53,7 +50,7 @@ def comparison_section(
         finding.input.path,
         comparison_summary(finding),
         [*parts, Caveats(finding.caveats)],
-        [Facts(propositions, "Propositions compared"), picture] if weighed else [],
+        [Facts(propositions, "Propositions compared, for each device"), picture] if weighed else [],
         finding.verdict,
     )
 
@@ -70,9 +67,21 @@ def comparison_summary(finding: Identification | Verification) -> str:
     weight = in_words(best.log10_lr, f"{best.name} made it", "another device did")
     if finding.verdict == "identified":
         return f"The recording matches {best.name}. {weight}"
-    if best.log10_lr > 0 and strength(best.log10_lr) != "no":
-        return f"No device can be named: the nearest, {best.name}, does not match well enough."
+    if any(candidate.log10_lr for candidate in finding.candidates):
+        return f"No device can be named: the nearest, {best.name}, does not stand out enough."
     return "No device can be named, and none is ruled out."
+
+
+def _errors(rates: ErrorRates) -> Paragraph:
+    def count(rate: Rate) -> str:
+        return f"{rate.value * rate.trials:,.0f} of {rate.trials:,}"
+
+    text = f"In validation, a wrong device was named in {count(rates.wrongly_named)} tests"
+    if rates.strangers_named.trials:
+        text += (
+            f", and a stranger was taken for an enrolled device in {count(rates.strangers_named)}"
+        )
+    return Paragraph(f"{text}.")
 
 
 def _candidates(candidates: Sequence[Candidate]) -> Table:
@@ -123,6 +132,8 @@ def library_section(library: Library, title: str, *, devices: bool = True) -> Se
     references = library.references
     sound_s = references.method.sound_s
     material = f"repeats of a known sound of {sound_s:.2f} s" if sound_s else "stretches of speech"
+    full = any(device.takes == references.keep for device in library.devices)
+    thinned = f" At most {references.keep} of each device are used, evenly spread." if full else ""
     listing = Table(
         ["Device", "Model", "Sessions", "Takes", "Seconds"],
         [
@@ -139,7 +150,7 @@ def library_section(library: Library, title: str, *, devices: bool = True) -> Se
     return Section(
         title,
         f"{len(references.models)} devices, enrolled by the {library.method} method from "
-        f"{len(references.takes):,} {material} (at most {references.keep} a device).",
+        f"{len(references.takes):,} {material}.{thinned}",
         [
             *[listing] * devices,
             _rates(library.error_rates, _held_out(library.fit.validation.setups > 1)),

@@ -13,7 +13,7 @@ from earmark.case.writing import case_sections, recording_section
 from earmark.errors import EarmarkError
 from earmark.findings import Refusal
 from earmark.io.audio import open_audio, write_audio
-from earmark.io.files import NamedPath, describe_input
+from earmark.io.files import NamedPath, describe_input, natural_order
 from earmark.report.camera import camera_section
 from earmark.report.html import render_section, write_report
 from earmark.report.microphone import library_section
@@ -100,7 +100,10 @@ class Workspace:
             microphone.Reference(
                 self._upload(each.file), each.device.strip(), session=each.session.strip()
             )
-            for each in references
+            for each in sorted(
+                references,
+                key=lambda each: natural_order(each.device + self._upload(each.file).name),
+            )
         ]
         return self._use(microphone.enroll(listed), "Enrolled devices")
 

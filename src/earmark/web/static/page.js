@@ -83,7 +83,7 @@ function useLibrary(shown) {
 }
 
 function listReferences() {
-  const devices = [...new Set(references.map((each) => each.device))];
+  const devices = [...new Set(references.map((each) => each.device))].sort();
   $("waiting").replaceChildren(...devices.map((device) => {
     const count = references.filter((each) => each.device === device).length;
     const onclick = () => {
