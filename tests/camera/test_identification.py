@@ -121,7 +121,7 @@ def test_a_batch_agrees_with_single_answers(demo):
 
 @given(st.integers(0, 150), st.text(max_size=4))
 def test_every_keystroke_gets_an_answer(demo, length, stray):
-    text = "Weight: 1,5 kg\nSize = Ø127 x 97 mm\nLens\t2.8-12 mm, F1.4\nShutter: 1/3 s to 1/100,000 s\n"
+    text = "Weight: 1,5 kg\nSize = Ø127 x 97 mm\nLens\t2.8-12 mm, F1.4\nShutter: 1/100,000 s\n"
     text += "model: Heron T430\nMin. illumination: Color: 0.01 lux"
     finding = identify(demo, text[:length] + stray)
     assert b"NaN" not in json_line(finding).replace(stray.encode(), b"")

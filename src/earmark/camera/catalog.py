@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
@@ -92,7 +92,7 @@ class Catalog:
     def __repr__(self) -> str:
         return f"<Catalog {self.source.path}: {len(self)} models, {len(self.columns)} features>"
 
-    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    def kept(self, key: object, make: Callable[[], Kept]) -> Kept:
         """Return something that is made once for this catalogue."""
         if key not in self.cache:
             self.cache[key] = make()

@@ -28,7 +28,7 @@ _SLACK = 0.1
 _SLACK_SHARPNESS = -0.5 / _SLACK**2
 # A camera without its battery or bracket weighs less, by about one of these log ratios.
 _LIGHTER = np.array([[0.11], [0.25]], np.float32)
-_LIGHTER_SHARPNESS = -0.5 / (0.35 * _LIGHTER) ** 2
+_LIGHTER_SHARPNESS = np.array(-0.5 / (0.35 * _LIGHTER) ** 2, np.float32)
 AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
 AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
 
@@ -113,7 +113,7 @@ class Weight(Number):
     close = ("12%", "lighter", "much lighter")
 
     def _between(self, excess: Floats) -> list[Floats]:
-        return [(excess - _LIGHTER) ** 2 * _LIGHTER_SHARPNESS]
+        return [np.square(excess - _LIGHTER) * _LIGHTER_SHARPNESS]
 
 
 class Vector(_Scaled):

@@ -112,7 +112,8 @@ def _rarities(column: Column, levels: Floats) -> Floats:
 def level_ratios(column: Column, value: Value) -> Floats:
     """Return (levels, values): each level over its mean. What cannot be compared gets 1."""
     levels = column.kernel.compare([value])
-    return np.nan_to_num(levels * _rarities(column, np.nan_to_num(levels))[:, :, None], nan=1)[0]
+    ratios: Floats = levels[0] * _rarities(column, np.nan_to_num(levels)).T
+    return np.nan_to_num(ratios, nan=1)
 
 
 def reliability_names(column: Column, value: Value) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """What is known about one camera, from typed values or from a file of any supported kind."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -24,9 +24,12 @@ from earmark.io.images import read_footage
 from earmark.io.tables import TABLE_SUFFIXES, read_rows, read_table
 from earmark.io.text import read_text
 
-MAX_DATASHEET_CHARACTERS = 500_000
+MAX_DATASHEET_CHARACTERS = 100_000
 TYPED = Input("typed values")
 
+_TOO_LONG = (
+    f"it is longer than the limit of {MAX_DATASHEET_CHARACTERS:,} characters for a datasheet"
+)
 _PERHAPS_MODEL = frozenset(map(vocabulary.name_key, vocabulary.NAMES["perhaps_model"]))
 
 
@@ -82,7 +85,9 @@ def observe(catalog: Catalog, known: Known) -> Observation:
     if isinstance(known, Observation):
         return known
     if isinstance(known, str):
-        fields = datasheets.fields_in(known[:MAX_DATASHEET_CHARACTERS], _knows(catalog))
+        if len(known) > MAX_DATASHEET_CHARACTERS:
+            return Observation({}, unread=[Unread("text", known[:200], _TOO_LONG)])
+        fields = datasheets.fields_in(known, _knows(catalog))
     else:
         fields = list(records.flatten(known).items())
     return interpret(catalog, fields)
@@ -179,8 +184,8 @@ def _all_settings(key: str, values: list[Value]) -> Value:
     return combine(feature, [(Meaning(feature, 0), value) for value in values])
 
 
-def _knows(catalog: Catalog) -> Any:
-    return lambda name: vocabulary.is_known(name) or (len(name) < 100 and catalog.meanings(name))
+def _knows(catalog: Catalog) -> Callable[[str], bool]:
+    return lambda name: vocabulary.is_known(name) or bool(catalog.meanings(name))
 
 
 def _from_device(catalog: Catalog, response: devices.Response) -> Observation:
@@ -202,11 +207,10 @@ def _from_text(catalog: Catalog, path: PathLike, text: str) -> list[Observation]
             return [_from_device(catalog, response)]
     for line in text[:5000].splitlines()[:10]:
         cells = [cell.strip(' "') for cell in re.split(r"[\t;,]", line)]
-        if sum(map(bool, map(_knows(catalog), cells))) >= max(2, 0.6 * len(cells)):
+        if sum(map(_knows(catalog), cells)) >= max(2, 0.6 * len(cells)):
             return _from_table(catalog, path)
     if len(text) > MAX_DATASHEET_CHARACTERS:
-        limit = f"{MAX_DATASHEET_CHARACTERS:,} characters"
-        raise InputError(path, f"the datasheet is longer than the limit of {limit}")
+        raise InputError(path, _TOO_LONG)
     return [observe(catalog, text)]
 
 
@@ -214,7 +218,7 @@ def _from_table(catalog: Catalog, path: PathLike) -> list[Observation]:
     knows = _knows(catalog)
     grid = read_rows(path)
     top = grid.rows[:30]
-    across = max(sum(map(bool, map(knows, set(row) - {""}))) for row in top)
+    across = max(sum(map(knows, set(row) - {""})) for row in top)
     if len({row[0] for row in top if knows(row[0])}) > across:
         # Names run down the first column: a datasheet, with one camera in each further column.
         if grid.separator == ",":

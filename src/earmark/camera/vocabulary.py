@@ -23,6 +23,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z
 _WORD = re.compile(r'°[cf]?|[^\W_]+|["%]')
 _FILLER = frozenset(NAMES["filler"])
 _RANK_OF_GUESS = 100
+_LONGEST_NAME = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,7 +205,8 @@ def _tails(name: str) -> list[str]:
 @functools.lru_cache(maxsize=8192)
 def meanings(name: str) -> tuple[Meaning, ...]:
     """Return the known features that a field of this name may hold."""
-    return tuple(next(filter(None, (_with_unit(words(tail)) for tail in _tails(name))), ()))
+    tails = _tails(name) if len(name) <= _LONGEST_NAME else []
+    return tuple(next(filter(None, (_with_unit(words(tail)) for tail in tails)), ()))
 
 
 @functools.cache
@@ -227,4 +229,6 @@ def role(name: str) -> tuple[str, int]:
 
 def is_known(name: str) -> bool:
     """Tell whether a name is that of a feature, of the model or of an identifier."""
-    return len(name) < 100 and bool(meanings(name) or role(name)[0] not in ("", "ignored"))
+    return len(name) <= _LONGEST_NAME and bool(
+        meanings(name) or role(name)[0] not in ("", "ignored")
+    )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from earmark.camera.reading.numerals import clean
+from earmark.camera.reading.readers import MAX_VALUE_LENGTH
 from earmark.camera.vocabulary import FEATURES, NAMES, Feature, meanings, words
 
 _BULLET = re.compile(r"^[\s|]*(?:[-*•·▪#>]+\s+)?|\*\*|[\s|]+$")
@@ -12,6 +13,7 @@ _SEPARATOR = re.compile(
     r"\s*(?:(?<!\d)[:：]|[:：](?!\d)|[=\t|]|\.{4,}|\s{3})[\s:=.]*?(?=\.\d|[^\s:=.]|$)"
 )
 _NEXT_FIELD = re.compile(r"(?:[,;]\s*|\s+)(?=([^\W\d][\w. ]{1,30}?)(\s*[:=]))")
+_LONG_RUN = re.compile(r"([\s|.])\1{4,}")
 _LONGEST_NAME_WORDS = 5
 
 
@@ -23,7 +25,8 @@ def fields_in(text: str, is_known: Callable[[str], bool]) -> list[tuple[str, str
     """
     fields: list[tuple[str, str]] = []
     for line in text.splitlines():
-        content = _BULLET.sub("", line)
+        # What is cut off here would make the value too long to be read, and it is reported so.
+        content = _BULLET.sub("", _LONG_RUN.sub(r"\1\1\1\1", line)[: 2 * MAX_VALUE_LENGTH])
         if not re.search(r"\w", content) or content.startswith("```"):
             continue
         name, value = _split(content, is_known)
