@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import irfft, rfft
 
 Floats = NDArray[np.float64]
 
@@ -16,15 +17,15 @@ def convolve(samples: NDArray[np.floating], response: NDArray[np.floating]) -> S
     """Return the full convolution of two signals."""
     length = len(samples) + len(response) - 1
     size = fast_length(length)
-    product = np.fft.rfft(samples, size) * np.fft.rfft(response, size)
-    return np.fft.irfft(product, size)[:length].astype(np.float32)
+    product = rfft(samples, size) * rfft(response, size)
+    return irfft(product)[:length] * np.float32(size**0.5)
 
 
 def correlate(samples: NDArray[np.floating], pattern: NDArray[np.floating]) -> Samples:
     """Return the dot product of `pattern` with each stretch of `samples` that holds it whole."""
     size = fast_length(len(samples))
-    product = np.fft.rfft(samples, size) * np.fft.rfft(pattern, size).conj()
-    return np.fft.irfft(product, size)[: len(samples) - len(pattern) + 1].astype(np.float32)
+    product = rfft(samples, size) * rfft(pattern, size).conj()
+    return irfft(product)[: len(samples) - len(pattern) + 1] * np.float32(size**0.5)
 
 
 def minimum_phase(gain_db: Floats) -> Samples:
@@ -72,5 +73,4 @@ def coloured_noise(length: int, rate: int, tilt_db: float, rng: np.random.Genera
         return rng.standard_normal(length, np.float32)
     size = fast_length(length)
     gain = np.sqrt(noise_shape(np.fft.rfftfreq(size, 1 / rate), tilt_db))
-    shaped = np.fft.irfft(np.fft.rfft(rng.standard_normal(size, np.float32)) * gain)
-    return shaped[:length].astype(np.float32)
+    return irfft(rfft(rng.standard_normal(size, np.float32)) * gain.astype(np.float32))[:length]

@@ -1,5 +1,6 @@
 """What happens to audio on its way to an examiner: noise, band limits and lossy codecs."""
 
+import functools
 import io
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples, resample
+from earmark.dsp.spectra import irfft, rfft
 
 TELEPHONE_BAND_HZ = (300.0, 3400.0)
 
@@ -42,9 +44,14 @@ def add_noise(samples: NDArray[np.floating], snr_db: float, rng: np.random.Gener
 def band_limit(samples: Samples, rate: float, low_hz: float, high_hz: float) -> Samples:
     """Keep `low_hz` to `high_hz`, with the slopes of a telephone channel's filters."""
     size = fast_length(len(samples) + 512)
+    return irfft(rfft(samples, size) * _band_gain(size, rate, low_hz, high_hz))[: len(samples)]
+
+
+@functools.lru_cache(maxsize=4)
+def _band_gain(size: int, rate: float, low_hz: float, high_hz: float) -> Samples:
     hertz = np.maximum(np.fft.rfftfreq(size, 1 / rate), 1e-3)
     gain = ((1 + (low_hz / hertz) ** 8) * (1 + (hertz / high_hz) ** 64)) ** -0.5
-    return np.fft.irfft(np.fft.rfft(samples, size) * gain)[: len(samples)].astype(np.float32)
+    return np.asarray(gain, np.float32)
 
 
 def fast_length(least: int) -> int:

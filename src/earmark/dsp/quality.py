@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels, frame_blocks, power_spectra
+from earmark.dsp.spectra import decibels, frame_blocks, frame_power, power_spectra
 
 # Quieter frames are filled gaps or edits, and say nothing about a recording's noise.
 DIGITAL_SILENCE_POWER = 1e-12
@@ -40,13 +40,12 @@ def measure_quality(blocks: Iterable[Samples], rate: int) -> Quality:
     spectrum = np.zeros(size // 2 + 1)
     counts, powers = np.zeros((2, len(_LEVEL_EDGES_DB) + 1))
     for framed in frame_blocks(peaks.watch(blocks), size, size):
-        centred = framed - framed.mean(axis=1, keepdims=True)
-        power = np.einsum("ij,ij->i", centred, centred) / size
+        power = frame_power(framed)
         power = power[power > DIGITAL_SILENCE_POWER]
         level = np.searchsorted(_LEVEL_EDGES_DB, decibels(power))
         counts += np.bincount(level, minlength=len(counts))
         powers += np.bincount(level, power, minlength=len(counts))
-        spectrum += power_spectra(centred).sum(axis=0)
+        spectrum += power_spectra(framed).sum(axis=0)
     if not counts.any():
         return Quality(peaks.peak, peaks.clipped_share, None, None)
     quiet = np.cumsum(counts) - counts < _QUIET_SHARE * counts.sum()
@@ -57,7 +56,8 @@ def measure_quality(blocks: Iterable[Samples], rate: int) -> Quality:
 
 def bandwidth(spectrum: NDArray[np.floating], rate: float) -> float:
     """Return the frequency above which a mean power spectrum is empty, or half the rate."""
-    levels = decibels(spectrum)
+    # The lowest bins hold any offset, which is no sound.
+    levels = decibels(np.pad(spectrum[2:], (2, 0), "edge"))
     step = max(2, len(levels) // 32)
     ceiling_from = np.maximum.accumulate(levels[::-1])[::-1]
     typical = np.median(np.lib.stride_tricks.sliding_window_view(levels, step), axis=1)

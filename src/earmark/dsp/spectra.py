@@ -1,5 +1,6 @@
 """Frames and their power spectra."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -30,6 +31,30 @@ def frame_blocks(blocks: Iterable[Samples], size: int, hop: int) -> Iterator[Sam
             pending = pending[len(complete) * hop :]
 
 
+def frame_power(framed: Samples) -> Samples:
+    """Return the variance of each frame, several times faster than `var`."""
+    size = framed.shape[-1]
+    centred = framed - np.einsum("...i->...", framed)[..., None] / size
+    power: Samples = np.vecdot(centred, centred) / size
+    return power
+
+
+def run_sums(samples: Samples, run: int) -> Samples:
+    """Return the sum of each complete run of samples: a crude but very quick decimation."""
+    return samples[: len(samples) // run * run].reshape(-1, run) @ np.ones(run, np.float32)
+
+
+def rfft(samples: NDArray[np.floating], size: int | None = None) -> NDArray[np.complexfloating]:
+    """Return the unitary real FFT; NumPy's default scaling makes float32 several times slower."""
+    return np.fft.rfft(samples, size, norm="ortho")
+
+
+def irfft(spectrum: NDArray[np.complexfloating]) -> Samples:
+    """Return the inverse of `rfft`."""
+    return np.asarray(np.fft.irfft(spectrum, norm="ortho"), np.float32)
+
+
+@functools.cache
 def hann(size: int) -> Samples:
     """Return the periodic Hann window."""
     return np.hanning(size + 1)[:-1].astype(np.float32)
@@ -38,8 +63,10 @@ def hann(size: int) -> Samples:
 def power_spectra(framed: Samples) -> Samples:
     """Return Hann-windowed spectra, scaled so that white noise reads its variance in each bin."""
     window = hann(framed.shape[-1])
-    spectra = np.fft.rfft(framed * (window / np.linalg.norm(window)))
-    power: Samples = np.square(spectra.real) + np.square(spectra.imag)
+    spectra = rfft(framed * (window / np.sqrt(np.mean(np.square(window)))))
+    squares = spectra.view(spectra.real.dtype)
+    squares *= squares
+    power: Samples = squares[..., ::2] + squares[..., 1::2]
     return power
 
 

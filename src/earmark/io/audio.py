@@ -74,7 +74,7 @@ class AudioStream:
             values += block.size
             if values > _KEPT_VALUES:
                 break
-        self._whole = values <= _KEPT_VALUES
+        self.is_in_memory = values <= _KEPT_VALUES
         self.rate, self.channels = self._log.rate, self._log.channels
         self.codec, self.container = self._log.codec, self._log.container
         if channel is not None and self.channels > 1 and not 1 <= channel <= self.channels:
@@ -149,7 +149,7 @@ class AudioStream:
 
     def all_channels(self) -> Iterator[Samples]:
         """Yield blocks of shape (time, channels) from the start."""
-        if self._whole:
+        if self.is_in_memory:
             yield from self._head
         elif self._unread is not None:
             head, rest, self._head, self._unread = self._head, self._unread, [], None

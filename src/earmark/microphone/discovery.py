@@ -8,7 +8,7 @@ import numpy as np
 from earmark.dsp.acoustics import correlate
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples, resample, resample_blocks
-from earmark.dsp.spectra import decibels
+from earmark.dsp.spectra import decibels, irfft, rfft
 from earmark.io.audio import AudioStream
 from earmark.microphone.repeats import KnownSound, envelope, envelope_hop, excerpts, spread_evenly
 
@@ -66,7 +66,7 @@ def _loud_spans(loudness: Samples, per_second: float) -> list[tuple[int, int]]:
 def waveform_likeness(first: Samples, second: Samples) -> tuple[float, float]:
     """Return the peak correlation of two sounds: as they are, and with their spectra flattened."""
     size = fast_length(len(first) + len(second))
-    one, other = (np.fft.rfft(sound - sound.mean(), size) for sound in (first, second))
+    one, other = (rfft(sound - sound.mean(), size) for sound in (first, second))
     smoothing = np.ones(max(3, size // 256))
     flattened = (
         spectrum / np.sqrt(np.convolve(power, smoothing, "same") + 1e-3 * power.mean() + 1e-30)
@@ -75,8 +75,8 @@ def waveform_likeness(first: Samples, second: Samples) -> tuple[float, float]:
     )
 
     def peak(left: np.ndarray, right: np.ndarray) -> float:
-        scale = 2 * np.linalg.norm(left) * np.linalg.norm(right) / size
-        return float(np.abs(np.fft.irfft(left * right.conj())).max() / (scale + 1e-30))
+        scale = 2 * np.linalg.norm(left) * np.linalg.norm(right) / size**0.5
+        return float(np.abs(irfft(left * right.conj())).max() / (scale + 1e-30))
 
     return peak(one, other), peak(*flattened)
 

@@ -64,20 +64,24 @@ class Method(msgspec.Struct, frozen=True):
 
     def measure(self, takes: Iterable[Samples], condition: Condition) -> Measures:
         """Put takes through a condition and measure them."""
-        kept = condition.passes(band_centres(self.rate))
         rows = []
         for take in takes:
             # Seeded by the take, so that its noise does not depend on how a batch is shared out.
             rng = np.random.default_rng(take[len(take) // 2 :][:8].view(np.uint32))
-            samples = condition.apply(take, self.rate, rng)
-            levels = band_levels(samples, self.rate)[kept]
-            floor = np.empty(0) if self.sound_s else speech.noise_floor(samples)
-            rows.append((self._features(samples, levels, condition), levels, floor))
+            rows.append(self._measure(condition.apply(take, self.rate, rng), condition))
         return Measures(*map(np.array, zip(*rows, strict=True)))
 
-    def _features(self, samples: Samples, levels: Floats, condition: Condition) -> Floats:
+    def _measure(self, samples: Samples, condition: Condition) -> tuple[Floats, Floats, Floats]:
+        if self.sound_s:
+            levels = band_levels(samples, self.rate)[condition.passes(band_centres(self.rate))]
+            return self._features(samples, levels), levels, np.empty(0)
+        spoken = speech.Speech(samples)
+        levels, floor = spoken.levels(self.hertz(condition)), spoken.noise_floor()
         if self.name == "speech":
-            return speech.signature(samples)[condition.passes(speech.SIGNATURE_HZ)]
+            return spoken.signature()[condition.passes(speech.SIGNATURE_HZ)], levels, floor
+        return self._features(samples, levels), levels, floor
+
+    def _features(self, samples: Samples, levels: Floats) -> Floats:
         if self.paper is None:
             return levels
         if self.sound_s:

@@ -84,14 +84,13 @@ class Profile:
 
 def from_neighbours(rows: Floats) -> Floats:
     """Return how far each band lies from the mean of itself and its two neighbours."""
-    return np.pad(
-        rows[:, 1:-1] - (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 3, ((0, 0), (1, 1))
-    )
+    apart = np.zeros_like(rows)
+    apart[:, 1:-1] = np.diff(rows, 2) / -3
+    return apart
 
 
 def _ripple(differences: Floats, spread: Floats) -> Floats:
     """Return each row's mean ripple in the steadier half of the bands."""
-    ripple: Floats = np.abs(from_neighbours(differences))[:, spread <= np.median(spread)].mean(
-        axis=1
-    )
+    steady = spread <= np.sort(spread)[len(spread) // 2]
+    ripple: Floats = np.abs(from_neighbours(differences)) @ (steady / steady.sum())
     return ripple

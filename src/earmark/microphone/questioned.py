@@ -7,9 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from earmark.dsp.acoustics import Floats
-from earmark.dsp.quality import DIGITAL_SILENCE_POWER, measure_quality
+from earmark.dsp.quality import DIGITAL_SILENCE_POWER, Quality, measure_quality
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import frames
+from earmark.dsp.spectra import frame_power, frames
 from earmark.findings import Caveat, Input
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.io.files import PathLike
@@ -83,7 +83,7 @@ class Examiner:
         """Raises `InputError` if the file cannot be used."""
         stream = self.audio.open(path)
         quality = measure_quality(stream.blocks(), stream.rate)
-        cut = self._repeats(stream, self.sound) if self.sound else self._speech(stream)
+        cut = self._repeats(stream, self.sound) if self.sound else self._speech(stream, quality)
         shared = replace(self.condition, span=cut.span)
         measures = self.method.measure(cut.takes, shared)
         clipping = clipping_caveats(quality)
@@ -124,16 +124,16 @@ class Examiner:
         compared = sound.energy_share(usual or (0, len(sound.waveform)))
         return _Cut(takes, span, span == usual and share >= _FULL_REPEAT_SHARE * compared)
 
-    def _speech(self, stream: AudioStream) -> _Cut:
+    def _speech(self, stream: AudioStream, quality: Quality) -> _Cut:
         rate = self.method.rate
         takes = speech_pieces(stream, rate, _MOST_TAKES)
         tenths = np.concatenate([frames(take, rate // 10, rate // 10) for take in takes])
-        seconds = np.count_nonzero(tenths.var(axis=1) > DIGITAL_SILENCE_POWER) / 10
+        seconds = np.count_nonzero(frame_power(tenths) > DIGITAL_SILENCE_POWER) / 10
         obstacle = None
         if seconds < _LEAST_SPEECH_S:
             text = f"There is {seconds:.1f} s of sound; at least {_LEAST_SPEECH_S:.0f} s is needed."
             obstacle = Caveat("too-short", text)
-        elif (measure_quality(takes, rate).snr_db or 0) < _LEAST_SPEECH_SNR_DB:
+        elif (quality.snr_db or 0) < _LEAST_SPEECH_SNR_DB:
             obstacle = Caveat("too-noisy", "No speech stands clear of the noise.")
         return _Cut(takes, None, len(takes[0]) >= _FULL_SPEECH_SHARE * self.take_length, obstacle)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from earmark.dsp.acoustics import correlate
 from earmark.dsp.resampling import Samples, resample_blocks
-from earmark.dsp.spectra import frame_blocks
+from earmark.dsp.spectra import frame_blocks, frame_power, run_sums
 from earmark.io.audio import AudioStream
 
 Item = TypeVar("Item")
@@ -23,6 +23,7 @@ _ENVELOPE_RATE_HZ = 500
 # Quiet on both sides of the pattern is what lets a steady sound be placed at all.
 _QUIET_MARGIN_S = 0.1
 _FINE_REACH_S = 0.012
+_COARSE_STEP = 8
 # Below this the waveforms are different events (two drum hits), and their best lag is chance.
 _SAME_WAVEFORM = 0.3
 # A further repeat must match nearly as well as the best one does.
@@ -47,7 +48,7 @@ def envelope_hop(rate: int) -> int:
 def envelope(blocks: Iterable[Samples], rate: int) -> Samples:
     """Return the spread of each 2 ms of a stream, which leaves out offset and rumble."""
     hop = envelope_hop(rate)
-    spreads = [framed.std(axis=1) for framed in frame_blocks(blocks, hop, hop)]
+    spreads = [np.sqrt(frame_power(framed)) for framed in frame_blocks(blocks, hop, hop)]
     return np.concatenate([np.empty(0, np.float32), *spreads])
 
 
@@ -151,10 +152,20 @@ class KnownSound:
         share: Samples = energy / energy[-1]
         return share
 
+    @functools.cached_property
+    def _coarse_waveform(self) -> Samples:
+        return run_sums(self.waveform, _COARSE_STEP)
+
     def _fine_shift(self, wide: Samples) -> int:
-        fit = np.abs(correlate(wide, self.waveform))
+        """Return where the waveform fits best: found roughly at a low rate, then exactly."""
+        length, last = len(self.waveform), len(wide) - len(self.waveform)
+        rough = _COARSE_STEP * int(
+            np.abs(correlate(run_sums(wide, _COARSE_STEP), self._coarse_waveform)).argmax()
+        )
+        first = min(last, max(0, rough - _COARSE_STEP))
+        fit = np.abs(np.correlate(wide[first : rough + _COARSE_STEP + length], self.waveform))
         scale = np.linalg.norm(wide) * np.linalg.norm(self.waveform)
-        return int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else len(fit) // 2
+        return first + int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else last // 2
 
 
 def _moving_sum(values: np.ndarray, width: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from earmark.dsp.acoustics import Floats
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels
+from earmark.dsp.spectra import decibels, rfft
 
 Labels = NDArray[np.intp]
 
@@ -57,10 +57,10 @@ def band_levels(samples: Samples, rate: int) -> Floats:
     tapered[: len(ramp)] *= ramp
     tapered[len(tapered) - len(ramp) :] *= ramp[::-1]
     size = fast_length(len(samples))
-    spectrum = np.fft.rfft(tapered, size)
+    spectrum = rfft(tapered, size)
     running = np.cumsum(np.square(spectrum.real) + np.square(spectrum.imag), dtype=float)
     edges = band_edges(rate) * size / rate
-    power = np.diff(np.interp(edges, np.arange(len(running)) + 0.5, running)) / np.diff(edges)
+    power = np.diff(np.interp(edges, np.arange(0.5, len(running)), running)) / np.diff(edges)
     return np.asarray(decibels(power * len(running) / (running[-1] + 1e-30)), float)
 
 

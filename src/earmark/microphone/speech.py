@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from earmark.dsp.acoustics import Floats
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels, frames, power_spectra
+from earmark.dsp.spectra import decibels, frame_power, frames, power_spectra, run_sums
 from earmark.microphone.spectrum import Labels, device_means, squared_distances
 
 SPEECH_RATE = 16_000
-_FRAME, _HOP, _BINS = 512, 160, slice(3, 233)
-_BASS_FRAME, _BASS_BINS = 2048, slice(0, 12)
+_FRAME, _BINS = 512, slice(3, 233)
+_BASS_FRAME, _BASS_BINS, _BASS_RUN = 2048, slice(0, 12), 4
 SIGNATURE_HZ = np.concatenate(
     [
         np.fft.rfftfreq(_BASS_FRAME, 1 / SPEECH_RATE)[_BASS_BINS],
@@ -35,41 +35,59 @@ _ROUGHNESS_BINS = 17
 _BACKGROUND_TAKES = 100
 # Variance, in dB², of the ripple that a room adds to each bin: in the same place, and in another.
 SAME_PLACE_RIPPLE, OTHER_PLACE_RIPPLE = 0.3, 15.0
-_FLOOR_BANDS = 16
+_FLOOR_BANDS, _FLOOR_WIDTH = 16, 14
 _QUIET_SHARE = 0.15
-FLOOR_HZ = SIGNATURE_HZ[-_FLOOR_BANDS * 14 :].reshape(_FLOOR_BANDS, -1).mean(axis=1)
+FLOOR_HZ = SIGNATURE_HZ[-_FLOOR_BANDS * _FLOOR_WIDTH :].reshape(_FLOOR_BANDS, -1).mean(axis=1)
 
 
-def _sounding_spectra(samples: Samples, size: int, hop: int) -> Samples:
-    framed = frames(np.pad(samples, (0, max(0, size - len(samples)))), size, hop)
-    sounding = framed.var(axis=1) > DIGITAL_SILENCE_POWER
-    return power_spectra(framed[sounding] if sounding.any() else framed)
+def _sounding_spectra(samples: Samples, size: int) -> Samples:
+    framed = frames(samples if len(samples) >= size else np.resize(samples, size), size, size // 2)
+    sounding = frame_power(framed) > DIGITAL_SILENCE_POWER
+    return power_spectra(framed[sounding] if 0 < sounding.sum() < len(framed) else framed)
 
 
-def signature(samples: Samples) -> Floats:
-    """Return a level in dB at each of `SIGNATURE_HZ`, from speech at `SPEECH_RATE`."""
-    levels = decibels(_sounding_spectra(samples, _FRAME, _HOP)[:, _BINS])
-    steps = np.diff(levels, axis=1)
-    reach = _ROUGHNESS_BINS // 2
-    surprise = np.pad(np.square(steps - steps.mean(axis=0)), ((0, 0), (reach + 1, reach)), "edge")
-    running = np.cumsum(surprise, axis=1)
-    roughness = (running[:, _ROUGHNESS_BINS:] - running[:, :-_ROUGHNESS_BINS]) / _ROUGHNESS_BINS
-    trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
-    trust *= np.sqrt(trust)
-    usual = (trust * steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)).sum(axis=0) / trust.sum(
-        axis=0
-    )
-    shape = np.cumsum(np.pad(usual, (1, 0)), dtype=float)
-    bass = decibels(_sounding_spectra(samples, _BASS_FRAME, _BASS_FRAME // 2)[:, _BASS_BINS])
-    return np.concatenate([bass.mean(axis=0) - levels.mean(), shape - shape.mean()])
+class Speech:
+    """A stretch of speech at `SPEECH_RATE`, whose spectrogram its three descriptions share."""
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples = samples
+        self._power = _sounding_spectra(samples, _FRAME)
+        self._mean_power = self._power.mean(axis=0)
+        self._reference_db = float(decibels(self._mean_power[2:].mean()))
+
+    def signature(self) -> Floats:
+        """Return the colouring, in dB, at each of `SIGNATURE_HZ`."""
+        levels = decibels(self._power[:, _BINS])
+        steps = np.diff(levels, axis=1)
+        roughness = np.square(steps - steps.mean(axis=0)) @ _nearby_mean(steps.shape[1])
+        trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
+        trust *= np.sqrt(trust)
+        limited = steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)
+        usual = np.einsum("ij,ij->j", trust, limited) / trust.sum(axis=0)
+        shape = np.cumsum(np.pad(usual, (1, 0)), dtype=float)
+        # Summing runs of samples is filter enough for bins this far below the new rate.
+        slow = run_sums(self._samples, _BASS_RUN) / _BASS_RUN**0.5
+        bass = decibels(_sounding_spectra(slow, _BASS_FRAME // _BASS_RUN)[:, _BASS_BINS])
+        return np.concatenate([bass.mean(axis=0) - levels.mean(), shape - shape.mean()])
+
+    def levels(self, hertz: Floats) -> Floats:
+        """Return the long-term density at these frequencies, in dB from the mean power."""
+        bins = np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)
+        return np.interp(hertz, bins, decibels(self._mean_power) - self._reference_db)
+
+    def noise_floor(self) -> Floats:
+        """Return the density of the quietest frames at `FLOOR_HZ`, in dB from the mean power."""
+        power = self._power[:, _BINS][:, -_FLOOR_BANDS * _FLOOR_WIDTH :]
+        bands = run_sums(power.ravel(), _FLOOR_WIDTH).reshape(len(power), -1) / _FLOOR_WIDTH
+        order = np.argsort(decibels(bands).sum(axis=1))
+        quietest = bands[order[: 1 + int(_QUIET_SHARE * len(bands))]]
+        return np.asarray(decibels(quietest.mean(axis=0)) - self._reference_db, float)
 
 
-def noise_floor(samples: Samples) -> Floats:
-    """Return the density of the quietest frames at `FLOOR_HZ`, in dB from the mean power."""
-    power = _sounding_spectra(samples, _FRAME, _FRAME // 2)[:, _BINS]
-    bands = power[:, -_FLOOR_BANDS * 14 :].reshape(len(power), _FLOOR_BANDS, -1).mean(axis=2)
-    quietest = np.argsort(np.log(bands + 1e-20).sum(axis=1))[: 1 + int(_QUIET_SHARE * len(bands))]
-    return np.asarray(decibels(bands[quietest].mean(axis=0) / (samples.var() + 1e-20)), float)
+@functools.cache
+def _nearby_mean(bins: int) -> Samples:
+    near = np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= _ROUGHNESS_BINS // 2
+    return np.asarray(near / near.sum(axis=0), np.float32)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER
 from earmark.dsp.resampling import Samples, resample_blocks
-from earmark.dsp.spectra import frame_blocks
+from earmark.dsp.spectra import frame_blocks, frame_power
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions, AudioStream
@@ -117,9 +117,11 @@ def speech_pieces(stream: AudioStream, rate: int, most: int) -> list[Samples]:
     def blocks() -> Iterable[Samples]:
         return resample_blocks(stream.blocks(), stream.rate, rate)
 
+    if stream.is_in_memory and stream.duration_s < 1.5 * SPEECH_TAKE_S:
+        return [np.pad(np.concatenate(list(blocks())), (0, 1))]
     hop = stream.rate // 10
     power = np.concatenate(
-        [[0], *(part.var(axis=1) for part in frame_blocks(stream.blocks(), hop, hop))]
+        [[0], *(frame_power(part) for part in frame_blocks(stream.blocks(), hop, hop))]
     )
     count = max(1, round(stream.duration_s / SPEECH_TAKE_S))
     edges = np.linspace(0, max(2, round(stream.duration_s * rate)), count + 1).astype(int).tolist()
