@@ -21,6 +21,7 @@ from earmark.entropy.patterns import dispersion_entropies, permutation_entropies
 from earmark.entropy.rows import Floats, as_series, over_rows, warn_undefined
 from earmark.entropy.similarity import project, total_membership
 from earmark.errors import ParameterError
+from earmark.jit.arguments import whole
 
 # A float for one series and an array for several, which a type checker cannot tell apart.
 Entropy = Any
@@ -77,7 +78,7 @@ def permutation_entropy(
     >>> round(float(permutation_entropy([4, 7, 9, 10, 6, 11, 3], base=2)), 3)
     1.522
     """
-    m, delay = _whole("m", m, 2), _whole("delay", delay, 1)
+    m, delay = whole("m", m, 2), whole("delay", delay)
     series = as_series(x, (m - 1) * delay + 1, "permutation entropy")
     entropies = over_rows(lambda rows: permutation_entropies(rows, m, delay), series, threads)
     return entropies / (math.lgamma(m + 1) if normalize else _nats_per(base))
@@ -100,7 +101,7 @@ def dispersion_entropy(
     >>> round(float(dispersion_entropy([0, 9, 0, 9, 0], base=2)), 4)
     1.0
     """
-    m, delay, classes = _whole("m", m, 1), _whole("delay", delay, 1), _whole("classes", classes, 2)
+    m, delay, classes = whole("m", m), whole("delay", delay), whole("classes", classes, 2)
     if classes > _MOST_CLASSES:
         raise ParameterError(f"classes must be at most {_MOST_CLASSES}, not {classes}")
     series = as_series(x, (m - 1) * delay + 1, "dispersion entropy")
@@ -126,7 +127,7 @@ def approximate_entropy(
     >>> round(float(approximate_entropy([0, 1, 2, 3, 4], tolerance=0.5)), 4)
     -0.2877
     """
-    m, delay = _whole("m", m, 1), _whole("delay", delay, 1)
+    m, delay = whole("m", m), whole("delay", delay)
     series = as_series(x, m * delay + 1, "approximate entropy")
     tolerances = _tolerances(r, tolerance, ddof, series.shape[-1])
     return _of_matches(APPROXIMATE, series, m, delay, tolerances, threads) / _nats_per(base)
@@ -152,7 +153,7 @@ def sample_entropy(
     >>> round(float(sample_entropy([0, 1, 0, 1, 0, 2], tolerance=1)), 4)
     0.4055
     """
-    m, delay = _whole("m", m, 1), _whole("delay", delay, 1)
+    m, delay = whole("m", m), whole("delay", delay)
     series = as_series(x, m * delay + 2, "sample entropy")
     tolerances = _tolerances(r, tolerance, ddof, series.shape[-1])
     entropies = _of_matches(SAMPLE, series, m, delay, tolerances, threads)
@@ -186,7 +187,7 @@ def fuzzy_entropy(
     >>> round(float(fuzzy_entropy([0, 1, 0, 1, 0, 2], tolerance=1)), 4)
     0.3615
     """
-    m, delay = _whole("m", m, 1), _whole("delay", delay, 1)
+    m, delay = whole("m", m), whole("delay", delay)
     series = as_series(x, m * delay + 2, "fuzzy entropy")
     tolerances = _tolerances(r, tolerance, ddof, series.shape[-1])
     if not (0 < power < math.inf and (r if tolerance is None else tolerance) > 0):
@@ -216,7 +217,7 @@ def fuzzy_entropy(
 
 def _of_distribution(series: Floats, alpha: float, bins: int | None, threads: int | None) -> Floats:
     if bins is not None:
-        count = _whole("bins", bins, 1)
+        count = whole("bins", bins)
         counts = np.apply_along_axis(lambda row: np.histogram(row, count)[0], -1, series)
         series = np.ascontiguousarray(counts, np.float64)
     orders = np.array((float(alpha),))
@@ -250,12 +251,6 @@ def _tolerances(
         return lambda rows: np.full(len(rows), tolerance, np.float64)
     deviations = float(r) * math.sqrt(length / (length - ddof))
     return lambda rows: moments(rows)[DEVIATION] * deviations
-
-
-def _whole(name: str, value: int, least: int) -> int:
-    if not isinstance(value, (int, np.integer)) or value < least:
-        raise ParameterError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    return int(value)
 
 
 def _nats_per(base: float) -> float:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numba
 
-from earmark.errors import ParameterError
+from earmark.jit.arguments import whole
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -18,9 +18,7 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, int(allowed if allowed.isdecimal() else numba.config.NUMBA_NUM_THREADS))
-    if threads < 1:
-        raise ParameterError(f"threads must be at least 1, not {threads}")
-    return threads
+    return whole("threads", threads)
 
 
 def map_threads(

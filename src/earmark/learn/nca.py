@@ -8,11 +8,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
 from earmark.errors import ParameterError
+from earmark.jit.arguments import whole
 from earmark.jit.compiler import summing_kernel
 from earmark.jit.elementary import exp
 from earmark.jit.threads import map_threads
 from earmark.learn.manhattan import STRIPE, Floats, Integers, Tiles, weighted_gaps
-from earmark.learn.selector import WeighingSelector, require_count
+from earmark.learn.selector import WeighingSelector
 
 # Above this many samples, a few passes of minibatches cost less than L-BFGS needs to converge.
 _MOST_FOR_LBFGS = 3000
@@ -76,7 +77,7 @@ class NCASelector(WeighingSelector):
         self.threads = threads
 
     def _weigh(self, samples: Floats, labels: Integers) -> Floats:
-        require_count("max_iter", self.max_iter)
+        whole("max_iter", self.max_iter)
         if self.solver not in ("auto", "lbfgs", "sgd"):
             raise ParameterError(f"solver must be auto, lbfgs or sgd, not {self.solver!r}")
         penalty = 1 / len(labels) if self.regularization is None else self.regularization

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import ParameterError
+from earmark.jit.arguments import whole
 from earmark.jit.compiler import kernel, subroutine
 from earmark.jit.threads import map_threads
 from earmark.learn.manhattan import STRIPE, Floats, Integers, Tiles, weighted_gaps
-from earmark.learn.selector import WeighingSelector, require_count
+from earmark.learn.selector import WeighingSelector
 
 # Samples x classes x neighbours; their list then takes 0.8 GB.
 _MOST_NEIGHBOURS = 10**8
@@ -46,7 +47,7 @@ class ReliefF(WeighingSelector):
         self.threads = threads
 
     def _weigh(self, samples: Floats, labels: Integers) -> Floats:
-        require_count("n_neighbors", self.n_neighbors)
+        whole("n_neighbors", self.n_neighbors)
         spans = np.ptp(samples, axis=0)
         scaled = samples - samples.min(axis=0)
         scaled /= np.where(spans > 0, spans, 1)

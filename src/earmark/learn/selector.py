@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from earmark.errors import ParameterError
+from earmark.jit.arguments import whole
 from earmark.learn.manhattan import Floats, Integers
 
 
@@ -20,7 +21,7 @@ class WeighingSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Set `feature_importances_` from samples (N, features) and their classes (N,)."""
-        require_count("n_features_to_select", self.n_features_to_select)
+        whole("n_features_to_select", self.n_features_to_select)
         samples, classes = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(classes)
         self.classes_, labels = np.unique(classes, return_inverse=True)
@@ -41,9 +42,3 @@ class WeighingSelector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-def require_count(name: str, value: int) -> None:
-    """Refuse anything but a positive whole number."""
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ParameterError(f"{name} must be a whole number of at least 1, not {value!r}")
