@@ -77,7 +77,9 @@ def splink_run(
     truth = np.array([case.model for case in cases])
     models = models.assign(unique_id=range(len(catalog)), truth=range(len(catalog)))
     queries = queries.assign(unique_id=range(len(cases)), truth=truth)
-    database = splink.DuckDBAPI(duckdb.connect(config={"threads": 1}))
+    database = splink.DuckDBAPI(
+        duckdb.connect(config={"threads": 1}).execute("SET enable_progress_bar = false")
+    )
     tables = [
         database.register(frame, dataset_display_name=name)
         for name, frame in (("a", models), ("b", queries))
@@ -100,7 +102,7 @@ def cold(catalog: camera.Catalog, work: Callable[[], object]) -> float:
         catalog.cache.clear()
         work()
 
-    return best_time(run, budget_s=2)
+    return best_time(run, budget_s=3)
 
 
 def against_splink() -> None:

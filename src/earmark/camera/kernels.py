@@ -17,15 +17,20 @@ from earmark.camera.vocabulary import Feature, families_of
 
 Floats = NDArray[np.float32]
 Names = tuple[str, ...]
+# Squared distances, and a column of -1 / (2 width²).
+Band = tuple[Floats, Floats]
 
 # From the rounding of a copied figure to a rough estimate, in steps of about three.
 _WIDTHS = {"exact": 2e-5, "0.5%": 0.005, "1.5%": 0.015, "4%": 0.04, "12%": 0.12, "35%": 0.35}
 _SHARPNESS = np.array([[-0.5 / width**2] for width in _WIDTHS.values()], np.float32)
-_BOTH_ENDS_SHARPNESS, _END_SHARPNESS = _SHARPNESS[[0, 2, 3, 4]] / 2, _SHARPNESS[[2, 4]]
+_BOTH_ENDS_SHARPNESS, _END_SHARPNESS = (
+    _SHARPNESS[[0, 2, 3, 4]] * np.float32(0.5),
+    _SHARPNESS[[2, 4]],
+)
 _CHANCE_OF_WORDS = 0.25
 # How far outside a stated limit a value may lie: makers round 2.07 MP to 2, and 1/48 s to 1/50.
 _SLACK = 0.1
-_SLACK_SHARPNESS = -0.5 / _SLACK**2
+_SLACK_SHARPNESS = np.array([[-0.5 / _SLACK**2]], np.float32)
 # A camera without its battery or bracket weighs less, by about one of these log ratios.
 _LIGHTER = np.array([[0.11], [0.25]], np.float32)
 _LIGHTER_SHARPNESS = np.array(-0.5 / (0.35 * _LIGHTER) ** 2, np.float32)
@@ -33,10 +38,16 @@ AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
 AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
 
 
-def _bells(*exponents: Floats) -> Floats:
-    joined: Floats = np.concatenate(exponents, axis=1)
+def _bells(*bands: Band) -> Floats:
+    """Return exp(squared distance × sharpness), one level for each sharpness of each band."""
+    observed, _, values = bands[0][0].shape
+    # One array, filled in place: fresh memory costs more here than the arithmetic does.
+    levels = np.empty((observed, sum(len(rows) for _, rows in bands), values), np.float32)
+    filled = 0
+    for squared, sharpness in bands:
+        np.multiply(squared, sharpness, out=levels[:, filled : (filled := filled + len(sharpness))])
     # Holding the exponent up avoids subnormal numbers, which are slow.
-    return np.exp(np.maximum(joined, -30, out=joined), out=joined)
+    return np.exp(levels.clip(-30, 0, out=levels), out=levels)
 
 
 class Kernel:
@@ -97,13 +108,13 @@ class Number(_Scaled):
     agreeing = ("4%",)
     close: ClassVar[Names] = ("12%",)
 
-    def _between(self, excess: Floats) -> list[Floats]:
+    def _between(self, excess: Floats) -> list[Band]:
         return []
 
     def compare(self, observed: Sequence[Value]) -> Floats:
         excess = self._excess(observed)
-        beyond = np.minimum(excess + _SLACK, 0) ** 2 * _SLACK_SHARPNESS
-        return _bells(excess**2 * _SHARPNESS, *self._between(excess), beyond)
+        beyond = (np.minimum(excess + _SLACK, 0) ** 2, _SLACK_SHARPNESS)
+        return _bells((excess**2, _SHARPNESS), *self._between(excess), beyond)
 
 
 class Weight(Number):
@@ -112,12 +123,12 @@ class Weight(Number):
     levels = (*_WIDTHS, "lighter", "much lighter", "at most")
     close = ("12%", "lighter", "much lighter")
 
-    def _between(self, excess: Floats) -> list[Floats]:
-        return [np.square(excess - _LIGHTER) * _LIGHTER_SHARPNESS]
+    def _between(self, excess: Floats) -> list[Band]:
+        return [(np.square(excess - _LIGHTER), _LIGHTER_SHARPNESS)]
 
 
 class Vector(_Scaled):
-    """Several numbers, any of which may be missing. "But one" lets the worst of them differ."""
+    """Three numbers, any of which may be missing. "But one" lets the worst of them differ."""
 
     levels = (*_WIDTHS, "1.5% but one", "4% but one", "12% but one")
     agreeing, close = ("4%",), ("12%", "4% but one")
@@ -127,13 +138,16 @@ class Vector(_Scaled):
 
     def compare(self, observed: Sequence[Value]) -> Floats:
         squared = self._squared_distances(observed)
-        compared = (squared == squared).sum(axis=1, keepdims=True, dtype=np.float32)
-        np.fmax(squared, 0, out=squared)
         total = squared.sum(axis=1, keepdims=True)
-        all_parts = total / np.where(compared > 0, compared, np.nan)
-        but_one = (total - squared.max(axis=1, keepdims=True)) / np.maximum(compared - 1, 1)
-        but_one = np.where(compared > 1, but_one, all_parts)
-        return _bells(all_parts * _SHARPNESS, but_one * _SHARPNESS[2:5])
+        if np.isnan(total).any():
+            compared = (squared == squared).sum(axis=1, keepdims=True, dtype=np.float32)
+            total = np.nan_to_num(squared, copy=False).sum(axis=1, keepdims=True)
+            all_parts = total / np.where(compared > 0, compared, np.nan)
+            others = (total - squared.max(axis=1, keepdims=True)) / np.maximum(compared - 1, 1)
+            but_one = np.where(compared > 1, others, all_parts)
+        else:
+            all_parts, but_one = total / 3, (total - squared.max(axis=1, keepdims=True)) / 2
+        return _bells((all_parts, _SHARPNESS), (but_one, _SHARPNESS[2:5]))
 
 
 class Size(Vector):
@@ -156,16 +170,16 @@ class Interval(_Scaled):
     )
     agreeing, close = ("4%",), ("12%", "same low", "same high", "inside")
 
-    def _beyond(self, below: Floats, above: Floats) -> list[Floats]:
-        return [np.maximum(np.maximum(below, -above), 0) ** 2 * _SLACK_SHARPNESS]
+    def _beyond(self, below: Floats, above: Floats) -> list[Band]:
+        return [(np.maximum(np.maximum(below, -above), 0) ** 2, _SLACK_SHARPNESS)]
 
     def compare(self, observed: Sequence[Value]) -> Floats:
         excess = self._excess(observed)
         below, above = excess[:, :1], excess[:, 1:]
         low, high = below**2, above**2
-        both = (low + high) * _BOTH_ENDS_SHARPNESS
+        both = (low + high, _BOTH_ENDS_SHARPNESS)
         return _bells(
-            both, low * _END_SHARPNESS, high * _END_SHARPNESS, *self._beyond(below, above)
+            both, (low, _END_SHARPNESS), (high, _END_SHARPNESS), *self._beyond(below, above)
         )
 
 
@@ -174,8 +188,8 @@ class Aperture(Interval):
 
     levels = (*Interval.levels, "stopped down")
 
-    def _beyond(self, below: Floats, above: Floats) -> list[Floats]:
-        return [*super()._beyond(below, above), np.maximum(below, 0) ** 2 * _SLACK_SHARPNESS]
+    def _beyond(self, below: Floats, above: Floats) -> list[Band]:
+        return [*super()._beyond(below, above), (np.maximum(below, 0) ** 2, _SLACK_SHARPNESS)]
 
 
 class Words(Kernel):

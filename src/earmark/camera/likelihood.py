@@ -38,7 +38,7 @@ _SETTING = {"same_model": (0.3, 0.67, 0.03), "sibling": (0.2, 0.65, 0.15)}
 _UNLISTED_MODELS = 30
 _CACHE_BYTES = 128 * 2**20
 # Values compared at once are limited so that their levels stay in the processor's cache.
-_VALUES_AT_ONCE = 12_000
+_VALUES_AT_ONCE = 20_000
 _TIE = 1e-4
 
 
@@ -86,11 +86,10 @@ def shortlist(scores: Floats, probabilities: Floats, at_least: int) -> tuple[Ind
     order = best_first(
         scores, scores.max() - math.log(len(scores) / (1 - SHORTLIST_MASS)), at_least
     )
-    mass = probabilities[order].cumsum(dtype=np.float64)
     ranked = scores[order]
-    last = ranked[min(int(mass.searchsorted(SHORTLIST_MASS)), len(order) - 1)]
-    shortlisted = int(np.count_nonzero(ranked >= last - _TIE))
-    return order[: max(shortlisted, at_least)], shortlisted
+    last = int(probabilities[order].cumsum(dtype=np.float64).searchsorted(SHORTLIST_MASS))
+    shortlisted = np.count_nonzero(ranked >= ranked.item(min(last, len(order) - 1)) - _TIE)
+    return order[: max(int(shortlisted), at_least)], int(shortlisted)
 
 
 def best_first(scores: Floats, floor: float, at_least: int) -> Indices:
@@ -182,10 +181,11 @@ class Matcher:
         shares, wrong, weights = zip(*mixtures, strict=True)
         levels = column.kernel.compare(values)
         unknown = np.isnan(levels[:, :1])
-        known = np.nan_to_num(levels) if unknown.any() else levels
-        ratios = (np.array(shares) * _rarities(column, known)[:, None]) @ known + np.array(wrong)
+        known = np.nan_to_num(levels) if (is_partial := unknown.any()) else levels
+        ratios = (np.array(shares) * _rarities(column, known)[:, None]) @ known
+        ratios += np.array(wrong)
         by_code = np.zeros((len(values), 2, len(column.values) + 1), np.float32)
-        by_code[:, :, :-1] = np.log(ratios) * ~unknown
+        np.log(ratios, out=by_code[:, :, :-1], where=~unknown if is_partial else True)
         return by_code, levels, weights
 
     def _compare(self, key: str, value: Value, is_setting: bool) -> Comparison:
@@ -241,7 +241,7 @@ class Matcher:
         """Turn (cameras, 2, models) of summed log ratios into probabilities."""
         peaks = totals.max(axis=2, keepdims=True)
         likelihoods = totals - peaks
-        np.exp(np.maximum(likelihoods, -60, out=likelihoods), out=likelihoods)
+        np.exp(likelihoods.clip(-60, 0, out=likelihoods), out=likelihoods)
         sums = likelihoods.sum(axis=2, keepdims=True)
         probabilities = likelihoods[:, 0] / sums[:, 0]
         means = (np.log(sums / len(self.catalog)) + peaks)[:, :, 0].tolist()
