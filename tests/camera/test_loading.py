@@ -110,6 +110,11 @@ def test_models_are_found_by_their_other_names(saved):
     assert catalog.find("DSC-H300") == []
 
 
+@pytest.mark.parametrize(("name", "brand"), [("FujiFilm X20", "Fujifilm"), ("Dome 200", None)])
+def test_a_brand_is_taken_from_a_name_only_if_it_is_a_maker(saved, name, brand):
+    assert load_catalog(saved("c.csv", f"model,weight\n{name},350 g\n")).brand(0) == brand
+
+
 def test_a_catalogue_can_be_sent_to_a_worker(demo):
     text = "weight: 500 g\nshape: dome"
     before = identify(demo, text)

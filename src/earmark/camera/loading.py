@@ -205,9 +205,10 @@ def _combined(feature: Feature, sources: list[_Source]) -> list[Value | None]:
 
 
 def _brands_in(names: list[str]) -> list[Value | None]:
-    """Take brands from names such as "Sony Cyber-shot DSC-H300", if nearly all are like that."""
+    """Take brands from names such as "Sony Cyber-shot DSC-H300", if most begin with a maker."""
     brand = Meaning(FEATURES["brand"], 0)
     starts = [re.match(r"(Konica Minolta|[^\W\d_]{2,}) ", name) for name in names]
-    if sum(map(bool, starts)) < 0.9 * len(names):
+    makers = set(vocabulary.NAMES["makers"])
+    if sum(start[1].split()[0].lower() in makers for start in starts if start) <= len(names) / 2:
         return []
     return [start and read(brand, start[1]).value for start in starts]

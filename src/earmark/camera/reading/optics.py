@@ -100,6 +100,7 @@ def illumination(text: str, feature: Feature, unit: str) -> Illumination | None:
 
 def _focal_ranges(text: str, feature: Feature, unit: str) -> list[Interval]:
     text = re.sub(r"\((?:[wt]|wide|tele\w*)\)", "", re.sub(_EQUIVALENT, " ", text))
+    text = re.sub(r"(?<=\d) (?:and|or) (?=\d)", ", ", text)
     if not re.search(r"\d\s*[mc]m", text):
         # Without units, only what comes before an f-number can be a focal length.
         text = re.split(_F_NUMBER, outside_brackets(text))[0]
