@@ -97,14 +97,14 @@ def test_survey_lists_unread_values_and_identical_models(saved):
 
 
 def test_models_are_found_by_their_other_names(saved):
-    text = "model,aliases,weight\nAcme Snap DSC-H3 (Snap 3X),H3 Pro,90 g\nAcme Snap DSC-H30,,95 g\n"
+    text = "model,aliases,weight\nSony Snap DSC-H3 (Snap 3X),H3 Pro,90 g\nSony Snap DSC-H30,,95 g\n"
     catalog = load_catalog(saved("c.csv", text))
     for name in (
         "snap dsc h3",
         "DSC-H3",
         "Snap 3X",
         "h3 pro",
-        "Acme DSC-H3 digital camera (black)",
+        "Sony DSC-H3 digital camera (black)",
     ):
         assert catalog.find(name) == [0], name
     assert catalog.find("DSC-H300") == []
