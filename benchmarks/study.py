@@ -45,7 +45,7 @@ def moved(folder: Path) -> None:
 
 
 def extraction(folder: Path) -> None:
-    """Writes about 3 GB of recordings."""
+    """Writes a few gigabytes of recordings."""
     simulate(folder / "large", repeats=800, sound="hammer")
     run("Features of 34 x 800 repeats, one SNR", folder / "large", "--features-only", "--snr", 60)
 
