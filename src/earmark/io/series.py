@@ -23,12 +23,14 @@ SERIES_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".dat")
 MOST_COLUMNS = 1000
 
 _TYPOGRAPHY = str.maketrans("−", "-", "'’")
+# Each decimal mark, with what may then group thousands.
+_MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ", "), "comma": (",", ". ")}
 _NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
     name: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][+-]?\d+)?"
     )
-    for name, mark, group in (("point", ".", ", "), ("comma", ",", ". "))
+    for name, (mark, group) in _MARKS.items()
 }
 _MISSING = re.compile(r"n/?a|nan|null|none|[+-]?inf|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?total:?|sum:?|mean:?|average:?", re.IGNORECASE)
@@ -194,7 +196,8 @@ def _numbers(
     path: PathLike, name: str, cells: list[str], lines: list[int], decimal: DecimalMark
 ) -> NDArray[np.float64]:
     pattern = _NUMBERS[decimal]
-    to_python = str.maketrans(",", ".", ". ") if decimal == "comma" else str.maketrans("", "", ", ")
+    mark, group = _MARKS[decimal]
+    to_python = str.maketrans(mark, ".", group)
 
     def parse(cell: str) -> float:
         plain = _plain(cell)

@@ -45,7 +45,7 @@ def _announce() -> None:
     )
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if str(compilation.data["dispatcher"].py_func.__module__).startswith("earmark."):
             _announce()

@@ -86,7 +86,7 @@ class NCASelector(WeighingSelector):
         scaler = StandardScaler(with_std=self.standardize).set_output(transform="default")
         rows = scaler.fit_transform(samples) / self.length_scale
         # A constant feature feels only the penalty, which may be too weak to take it to zero.
-        weights = (np.ptp(samples, axis=0) > 0).astype(np.float64)
+        weights: Floats = (np.ptp(samples, axis=0) > 0).astype(np.float64)
         if self.solver == "sgd" or (self.solver == "auto" and len(labels) > _MOST_FOR_LBFGS):
             return self._descend(weights, rows, labels, penalty)
         found = minimize(
@@ -98,7 +98,7 @@ class NCASelector(WeighingSelector):
             options={"maxiter": self.max_iter, "ftol": self.tol, "gtol": 1e-8},
         )
         self.loss_, self.n_iter_ = float(found.fun), max(1, int(found.nit))
-        return np.abs(np.asarray(found.x))
+        return np.asarray(np.abs(found.x), np.float64)
 
     def _descend(self, weights: Floats, rows: Floats, labels: Integers, penalty: float) -> Floats:
         """Adam (Kingma and Ba, 2015), with steps that shrink to nothing."""

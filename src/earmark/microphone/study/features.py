@@ -33,6 +33,9 @@ LEAST_REPEATS = 4
 # A file may start just after the sound does, as trimmed files do; more than this loses signal.
 _LEAST_ENERGY_SHARE = 0.9
 
+# One repeat's features under each condition, with the CPU seconds they took.
+_Measured = dict[Condition, tuple[Floats, float]]
+
 
 class Device(msgspec.Struct, frozen=True):
     """What was read of one device. `sessions` has an entry for each repeat."""
@@ -150,7 +153,7 @@ def _extract(
 
     model = next((r.model for r in references if r.model), "")
     device = Device(references[0].device, model, [], [], [], [])
-    measured: list[tuple[str, dict[Condition, tuple[Floats, float]]]] = []
+    measured: list[tuple[str, _Measured]] = []
     example = np.zeros_like(sound.waveform)
     most = settings.repeats and -(-settings.repeats // len(references))
     for reference in references:
@@ -158,7 +161,7 @@ def _extract(
             stream = audio.open(reference.path)
             if twins := [file for file in device.files if file.sha256 == stream.input.sha256]:
                 raise InputError(reference.path, f"it is a copy of {twins[0].path}")
-            rows = []
+            rows: list[_Measured] = []
             for index, samples in enumerate(_whole_repeats(stream, sound, most)):
                 example = example if measured or rows else samples
                 seed = fingerprint(settings.seed, stream.input.sha256, index)
@@ -193,8 +196,7 @@ def _whole_repeats(stream: AudioStream, sound: KnownSound, most: int | None) -> 
 
 def _measure(
     samples: Samples, rate: int, conditions: list[Condition], settings: StudySettings, seed: int
-) -> dict[Condition, tuple[Floats, float]]:
-    """Return one repeat's features under each condition, with their CPU time."""
+) -> _Measured:
     measured = {}
     for snr_db, at_this_snr in itertools.groupby(conditions, lambda condition: condition[0]):
         noisy = add_noise(samples, snr_db, np.random.default_rng(seed))

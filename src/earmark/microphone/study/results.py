@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark.dsp.acoustics import Floats
 from earmark.entropy import feature_names
@@ -52,16 +53,22 @@ class Result(Cell):
 
 @dataclass(frozen=True)
 class Ranking(Cell):
-    """For each feature, in how many segments it is among the top ten, as a mean over folds."""
+    """For each feature, in how many segments it is among the top ten, summed over `folds`."""
 
     selection: str
     names: tuple[str, ...]
-    counts: Floats
+    totals: NDArray[np.intp]
+    folds: int
+
+    @property
+    def counts(self) -> Floats:
+        """The mean over folds."""
+        return self.totals / self.folds
 
     @property
     def chosen(self) -> list[int]:
         """The paper's numbers, from 1, of the ten features that rank most often."""
-        return [int(index) + 1 for index in most_often_chosen(self.counts)]
+        return [int(index) + 1 for index in most_often_chosen(self.totals)]
 
 
 @dataclass(frozen=True)
@@ -202,7 +209,8 @@ def _rankings(cell: Cell, outcomes: list[Outcome], settings: StudySettings) -> l
             **vars(cell),
             selection=selection,
             names=feature_names(settings.paper(cell.decimation).table),
-            counts=np.mean([outcome.top_ten[selection] for outcome in outcomes], axis=0),
+            totals=np.sum([outcome.top_ten[selection] for outcome in outcomes], axis=0),
+            folds=len(outcomes),
         )
         for selection in outcomes[0].top_ten
     ]
