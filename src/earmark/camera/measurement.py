@@ -27,6 +27,8 @@ class Planner:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         own = {meanings[-1].feature for meanings in catalog.own_names.values()}
+        # A catalogue's own lists are free text, such as selling points, and nothing to measure.
+        own = {feature for feature in own if feature.kind != "collection"}
         self.columns = [c for c in catalog.columns.values() if c.feature.how or c.feature in own]
         self.positions = np.array(
             [np.append(c.kernel.positions, np.float32("nan"))[c.codes] for c in self.columns]

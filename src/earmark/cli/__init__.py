@@ -1,6 +1,7 @@
 """The `earmark` command. Command modules import the library only when a command runs."""
 
 import importlib
+import io
 import signal
 import sys
 from typing import Any
@@ -59,4 +60,6 @@ def main() -> None:
     for ending in signal.Signals:
         if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli()

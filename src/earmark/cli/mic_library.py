@@ -31,7 +31,9 @@ def _method_options(command: options.Command) -> options.Command:
     @click.option("--classifier", type=click.Choice(["svm", "knn", "tree"]), help="For entropy.")
     @click.option("--selection", type=click.Choice(["all", "relieff", "nca"]), help="For entropy.")
     @click.option("--decimation", type=click.IntRange(1, 100), help="For entropy.  [default: 20]")
-    @click.option("--segment-bins", type=click.IntRange(20), help="For entropy.  [default: 110]")
+    @click.option(
+        "--segment-bins", type=click.IntRange(20), help="For entropy.  [default: 70 to 110]"
+    )
     @functools.wraps(command)
     def with_method(keep: int | None, **others: Any) -> None:
         from earmark.microphone.paper import PaperSettings

@@ -19,7 +19,7 @@ Span = tuple[int, int]
 # Conditions are rounded to these, so that a batch needs few refits.
 _BIT_RATES = (6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192)
 _BAND_TOPS_HZ = (1600, 3400, 4800, 6800, 9500, 13_000, 17_000)
-_SPAN_STEPS = 10
+_SPAN_STEPS = 20
 TELEPHONE_BAND = (400, 3400)
 # The share of its sample rate that a recording without a band limit reaches.
 FULL_BAND_SHARE = 0.451
@@ -31,7 +31,7 @@ _TRANSPARENT_BIT_RATE = 96_000
 _NOISE_JITTER_DB = 1.5
 _CODEC_DELAY = 4096
 # Onsets differ by this much between microphones without anything being cut off.
-_ONSET_LEEWAY_S = 0.02
+_ONSET_LEEWAY_S = 0.04
 
 
 class Coding(msgspec.Struct, frozen=True, order=True):
@@ -150,8 +150,8 @@ def common_span(sound: KnownSound, presents: Sequence[Span], within: Span | None
         long_enough = last - first > _ONSET_LEEWAY_S * sound.rate
         return long_enough and sound.energy_share((int(first), int(last))) > NEGLIGIBLE_ENERGY_SHARE
 
-    if matters(low, start):
+    if matters(max(low, sound.onset), start):
         low = round(math.ceil(start / step) * step)
     if matters(stop, high):
         high = round(math.floor(stop / step) * step)
-    return within if (low, high) == (0, length) or high - low < 2 * step else (low, high)
+    return within if (low, high) == (0, length) or high - low < 4 * step else (low, high)

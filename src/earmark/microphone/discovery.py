@@ -98,6 +98,9 @@ def learn_sound(events: Sequence[Samples], rate: int) -> KnownSound:
     """Return the sound that `events` are recordings of."""
     hop = envelope_hop(rate)
     typical = sorted(events, key=len)[len(events) // 2]
+    # A file may begin at the onset, and any error of alignment would then cut into it.
+    lead = round(_LEAD_S * rate)
+    typical = np.pad(typical, (lead * int(typical[:lead].std() > 0.3 * typical.std()), 0))
     length = max(len(typical) // hop, round(_SHORTEST_SOUND_S * rate / hop))
     waveform = next(excerpts([typical], [(0, length * hop)]))
     pattern = envelope([waveform], rate)

@@ -20,16 +20,19 @@ Selection = Literal["all", "relieff", "nca"]
 # Decimation factors are relative to the paper's rate, so that any rate reaches the same band.
 PAPER_RATE = 44_100
 FEATURES_KEPT = 10
+# A second of sound at decimation 20 makes ten segments of 110 bins; Table 3 needs more than 64.
+_USUAL_SEGMENTS, _USUAL_BINS, _FEWEST_BINS = 10, 110, 70
 
 
 class PaperSettings(msgspec.Struct, frozen=True, kw_only=True):
     """The defaults are the paper's for its pneumatic hammer (Table 2), but for the tree's size.
 
-    `kernel_scale` is MATLAB's: gamma = 1 / kernel_scale² on standardised features.
+    `kernel_scale` is MATLAB's: gamma = 1 / kernel_scale² on standardised features. Unless
+    `segment_bins` is given, segments have about 110 bins, or fewer if that makes under ten.
     """
 
     decimation: int = 20
-    segment_bins: int = 110
+    segment_bins: int | None = None
     selection: Selection = "all"
     classifier: Literal["svm", "knn", "tree"] = "svm"
     kernel_scale: float = 32.0
@@ -63,7 +66,8 @@ def entropy_features(samples: Samples, rate: int, settings: PaperSettings) -> Fl
     from earmark.entropy import feature_bank
 
     spectrum = magnitude_spectrum(samples, rate, settings.decimation)
-    parts = segments(spectrum, settings.segment_bins)
+    usual = min(max(len(spectrum) // _USUAL_SEGMENTS, _FEWEST_BINS), _USUAL_BINS)
+    parts = segments(spectrum, settings.segment_bins or usual)
     return feature_bank(parts, table=settings.table, finite=True, threads=1)
 
 

@@ -88,14 +88,15 @@ class Examiner:
         measures = self.method.measure(cut.takes, shared)
         clipping = clipping_caveats(quality)
         caveats = (*stream.caveats, *clipping)
-        if cut.obstacle:
+        if cut.obstacle and self.sound:
             return Questioned(stream.input, shared, measures, caveats, (cut.obstacle,), False)
 
         coding = Coding.of(stream)
         band = self._band(np.median(measures.levels, axis=0), quality.bandwidth_hz, stream.rate)
         narrowed = replace(shared, band=band)
         for_references, for_file = self._codings(coding)
-        noise = self._noise(measures, narrowed, coded=bool(for_references or for_file))
+        coded = bool(for_references or for_file)
+        noise = Added() if cut.obstacle else self._noise(measures, narrowed, coded=coded)
         theirs = replace(narrowed, noise=noise.references, coding=for_references)
         own = replace(narrowed, noise=noise.questioned, coding=for_file)
         if own != shared:
@@ -105,7 +106,7 @@ class Examiner:
             theirs,
             measures,
             (*caveats, *self._matching_caveats(theirs, own, narrowed)),
-            tuple(self._unmatched(coding, theirs)),
+            (*filter(None, [cut.obstacle]), *self._unmatched(coding, theirs)),
             # Noise is matched only roughly, so a poor score may be its doing.
             may_exclude=cut.complete and not clipping and not any(noise),
         )

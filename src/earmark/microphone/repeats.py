@@ -24,6 +24,8 @@ _ENVELOPE_RATE_HZ = 500
 _QUIET_MARGIN_S = 0.1
 _FINE_REACH_S = 0.012
 _COARSE_STEP = 8
+# A ringing sound fits nearly as well many cycles away, so the envelope's place is preferred.
+_NEAR_PREFERENCE = 3
 # Below this the waveforms are different events (two drum hits), and their best lag is chance.
 _SAME_WAVEFORM = 0.3
 # A further repeat must match nearly as well as the best one does.
@@ -140,6 +142,13 @@ class KnownSound:
         before, through = np.interp(span, edges, self._energy_before)
         return float(through - before)
 
+    @property
+    def onset(self) -> int:
+        """The sample at which the sound begins, after any quiet lead."""
+        return envelope_hop(self.rate) * int(
+            np.argmax(self._energy_before > NEGLIGIBLE_ENERGY_SHARE)
+        )
+
     def most_complete(self, repeats: Sequence[Repeat]) -> list[Repeat]:
         """Leave out repeats that the ends of the recording cut into, if others are whole."""
         shares = [self.energy_share(repeat.present) for repeat in repeats]
@@ -159,9 +168,9 @@ class KnownSound:
     def _fine_shift(self, wide: Samples) -> int:
         """Return where the waveform fits best: found roughly at a low rate, then exactly."""
         length, last = len(self.waveform), len(wide) - len(self.waveform)
-        rough = _COARSE_STEP * int(
-            np.abs(correlate(run_sums(wide, _COARSE_STEP), self._coarse_waveform)).argmax()
-        )
+        coarse = np.abs(correlate(run_sums(wide, _COARSE_STEP), self._coarse_waveform))
+        near = np.abs(np.arange(len(coarse)) * _COARSE_STEP - last / 2) <= _FINE_REACH_S * self.rate
+        rough = _COARSE_STEP * int(np.where(near, _NEAR_PREFERENCE * coarse, coarse).argmax())
         first = min(last, max(0, rough - _COARSE_STEP))
         fit = np.abs(np.correlate(wide[first : rough + _COARSE_STEP + length], self.waveform))
         scale = np.linalg.norm(wide) * np.linalg.norm(self.waveform)
