@@ -29,7 +29,7 @@ def _start_rows(folder: Path, page: httpx.Client) -> Iterator[list[object]]:
     microphone.enroll(folder).save(saved := folder / "fleet.earmark")
     library, catalog = microphone.Library.load(saved), camera.load_catalog(camera.DEMO_CATALOG)
     spoken, burst = voice.sample_paths()[1], folder / "questioned/from-phone-09.flac"
-    work = f"/work/{page.post('/work').json()}"
+    work = f"/tab/{page.post('/tab').json()}"
 
     def act(action: str, value: object) -> None:
         page.post(f"{work}/{action}", content=json.dumps(value)).raise_for_status()

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -75,3 +77,9 @@ def test_evaluation_holds_out_sessions_and_so_sees_what_one_session_hides(fleet,
     assert 0.5 < moved.error_rates.accuracy.value < 1
     assert moved.error_rates.wrongly_named.value <= 0.05
     assert moved.error_rates.cllr < 1
+
+
+def test_the_default_fleet_has_the_papers_mix_of_models(tmp_path):
+    microphone.simulate(tmp_path, repeats=1)
+    models = Counter(reference.model for reference in microphone.read_source(tmp_path))
+    assert list(models.values()) == [23, 3, 3, 3, 2]

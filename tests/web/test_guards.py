@@ -10,7 +10,7 @@ from earmark.web import routes
 @pytest.fixture
 def client(address):
     with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-        client.work = f"/work/{client.post('/work').json()}"
+        client.work = f"/tab/{client.post('/tab').json()}"
         yield client
 
 
@@ -21,7 +21,7 @@ def test_other_hosts_and_origins_are_rejected(client, address, headers):
     assert address.startswith("http://127.0.0.1:")
     assert client.get("/").status_code == 200
     assert client.get("/", headers=headers).status_code == 403
-    assert client.post("/work", headers=headers).status_code == 403
+    assert client.post("/tab", headers=headers).status_code == 403
 
 
 def test_no_path_that_a_request_names_is_read_or_written(client, tmp_path):
@@ -45,7 +45,7 @@ def test_an_oversized_upload_is_refused_before_it_is_sent(client):
 
 def test_a_workspace_is_private_and_can_be_closed(client):
     file = client.post(f"{client.work}/upload?name=a.flac", content=b"text").json()
-    other = f"/work/{client.post('/work').json()}"
+    other = f"/tab/{client.post('/tab').json()}"
     assert client.post(f"{other}/examine", json=file).status_code == 400
     assert client.post(f"{client.work}/examine", content=b"{").status_code == 400
     client.delete(client.work)

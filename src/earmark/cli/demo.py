@@ -12,7 +12,7 @@ def demo(out: str) -> None:
 
     \b
     Example:
-      earmark demo --out /tmp/earmark-demo
+      earmark demo --out demo
     """
     from earmark import case
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import InputError
-from earmark.io.files import PathLike, atomic_write, open_input
+from earmark.io.files import PathLike, atomic_write, open_input, refuse_replacing_audio
 
 Header = TypeVar("Header", bound=msgspec.Struct)
 Arrays = dict[str, NDArray[Any]]
@@ -30,6 +30,7 @@ def save_archive(
     path: PathLike, kind: str, header: msgspec.Struct, arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Write atomically. `kind` is what users call the file, such as "microphone library"."""
+    refuse_replacing_audio(path)
     envelope = _Envelope(kind, FORMAT_VERSION, msgspec.Raw(msgspec.json.encode(header)))
     # A bare ZipInfo has a fixed date, so equal content gives an equal file.
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from earmark.errors import InputError
 from earmark.findings import Input
+from earmark.io.signatures import HEAD_BYTES, has_header
 
 PathLike = str | os.PathLike[str]
 
@@ -117,6 +118,14 @@ def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
     target = Path(output)
     if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
         raise InputError(output, "this is one of the inputs, and evidence is never overwritten")
+
+
+def refuse_replacing_audio(output: PathLike) -> None:
+    """Protect a recording named as a report or model by mistake, as `--report *.wav` does."""
+    if Path(output).is_file() and Path(output).stat().st_size:
+        with open_input(output) as file:
+            if has_header(file.read(HEAD_BYTES)):
+                raise InputError(output, "this is a recording, and evidence is never overwritten")
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class Phone:
             yield gain * (cycle + noise * (_LEVEL * 10 ** (-snr_db / 20) / noise.std()))
 
 
-def model_response_db(hertz: Floats, rng: np.random.Generator) -> Floats:
+def _model_response_db(hertz: Floats, rng: np.random.Generator) -> Floats:
     """Return a random model's response: bass roll-off, port resonances and broad colouring."""
     hertz = np.maximum(hertz, 5)
     gain_db: Floats = -10 * np.log10(1 + (rng.uniform(50, 300) / hertz) ** rng.choice([2, 4]))
@@ -63,12 +63,14 @@ def model_response_db(hertz: Floats, rng: np.random.Generator) -> Floats:
     return gain_db + 2 * acoustics.smooth_curve(hertz, 1.0, rng)
 
 
-def make_fleet(devices: int = 34, *, seed: int = 0) -> list[Phone]:
-    """Return phones whose models occur in the paper's proportions."""
+def _make_fleet(devices: int, strangers: int, seed: int) -> list[Phone]:
+    """Return strangers of the commonest model, the hard case; then the paper's mix of models."""
     hertz = np.fft.rfftfreq(_RESPONSE_TAPS, 1 / RATE).astype(float)
     places = (np.arange(devices) + 0.5) / devices * sum(_UNITS_PER_MODEL)
+    models = [0] * strangers + np.searchsorted(np.cumsum(_UNITS_PER_MODEL), places).tolist()
     phones = []
-    for index, model in enumerate(np.searchsorted(np.cumsum(_UNITS_PER_MODEL), places).tolist()):
+    for index, model in enumerate(models):
+        number = index - strangers + 1
         design, unit = (
             np.random.default_rng([seed, 1, model]),
             np.random.default_rng([seed, 2, index]),
@@ -77,9 +79,9 @@ def make_fleet(devices: int = 34, *, seed: int = 0) -> list[Phone]:
         second, third = design.uniform(0.02, 0.2, 2) * unit.lognormal(0, 0.2, 2)
         phones.append(
             Phone(
-                name=f"phone-{index + 1:02}",
+                name=f"phone-{number:02}" if number > 0 else f"stranger-{index + 1}",
                 model=f"model-{'ABCDE'[model]}",
-                response=acoustics.minimum_phase(model_response_db(hertz, design) + tolerance),
+                response=acoustics.minimum_phase(_model_response_db(hertz, design) + tolerance),
                 distortion=(float(second), float(third)),
                 noise_tilt_db=design.uniform(-3, 0),
             )
@@ -109,7 +111,7 @@ def simulate(
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(out, "the folder is not empty, and recordings are never overwritten")
     stimulus = make_stimulus(sound)
-    fleet = make_fleet(devices + strangers, seed=seed)
+    fleet = _make_fleet(devices, strangers, seed)
     rooms = [
         acoustics.room_response(RATE, np.random.default_rng([seed, 3, session]))
         for session in range(sessions)
@@ -117,9 +119,7 @@ def simulate(
     references, truth = [], []
     for index, phone in enumerate(fleet):
         rng = np.random.default_rng([seed, 4, index])
-        # Strangers are units of the commonest model, which is the hard case.
-        enrolled = index >= strangers
-        name = f"phone-{index - strangers + 1:02}" if enrolled else f"stranger-{index + 1}"
+        name, enrolled = phone.name, index >= strangers
         path = f"questioned/from-{name}.flac"
         write_audio(
             folder / path, phone.record(phone.hear(stimulus, rooms[0]), 1, snr_db, rng), RATE

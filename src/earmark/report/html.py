@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import earmark
-from earmark.io.files import PathLike, atomic_write
+from earmark.io.files import PathLike, atomic_write, refuse_replacing_audio
 from earmark.report.parts import Section
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def render_section(section: Section) -> str:
 
 def write_report(path: PathLike, title: str, sections: Iterable[Section]) -> None:
     """Write a page atomically, holding one section's pictures at a time."""
+    refuse_replacing_audio(path)
     page = templates().get_template("report.html").generate(title=title, sections=sections)
     with atomic_write(path) as file:
         file.writelines(piece.encode() for piece in page)

@@ -136,14 +136,14 @@ def make_routes(folder: Path) -> Starlette:
     expected = (EarmarkError, OSError, ClientDisconnect, msgspec.DecodeError, UnicodeError)
     return Starlette(
         routes=[
-            Route("/work", desk.create, methods=["POST"]),
-            Route("/work/{token}", desk.restore),
-            Route("/work/{token}", desk.close, methods=["DELETE"]),
-            Route("/work/{token}/upload", desk.upload, methods=["POST"]),
-            Route("/work/{token}/report", desk.download(Workspace.report)),
-            Route("/work/{token}/saved-library", desk.download(Workspace.library_file)),
-            Route("/work/{token}/audio/{file}/{version}", desk.audio),
-            Route("/work/{token}/{action}", desk.act, methods=["POST"]),
+            Route("/tab", desk.create, methods=["POST"]),
+            Route("/tab/{token}", desk.restore),
+            Route("/tab/{token}", desk.close, methods=["DELETE"]),
+            Route("/tab/{token}/upload", desk.upload, methods=["POST"]),
+            Route("/tab/{token}/report", desk.download(Workspace.report)),
+            Route("/tab/{token}/saved-library", desk.download(Workspace.library_file)),
+            Route("/tab/{token}/audio/{file}/{version}", desk.audio),
+            Route("/tab/{token}/{action}", desk.act, methods=["POST"]),
             Route("/report.css", lambda _: FileResponse(report_style)),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],

@@ -196,12 +196,12 @@ for (const name of ["dragover", "dragleave", "drop"]) {
 }
 
 once("Starting", async () => {
-  const earlier = sessionStorage.token && (await fetch(`/work/${sessionStorage.token}`));
+  const earlier = sessionStorage.token && (await fetch(`/tab/${sessionStorage.token}`));
   if (!earlier?.ok) {
     sessionStorage.clear();
-    sessionStorage.token = await (await request("/work", { method: "POST" })).json();
+    sessionStorage.token = await (await request("/tab", { method: "POST" })).json();
   }
-  base = `/work/${sessionStorage.token}`;
+  base = `/tab/${sessionStorage.token}`;
   $("known").value = sessionStorage.known ?? "";
   for (const [place, shown] of Object.entries(earlier?.ok ? await earlier.json() : {})) show(place, shown);
 });
