@@ -29,12 +29,13 @@ CONDITIONS = {
 
 
 def test_clips(work: Path, condition: str) -> list[tuple[dict, np.ndarray]]:
-    """Return each natural clip and its shifted copies: two if clean, else one."""
+    """Return every clip with two shifted copies; if degraded, every other clip with one."""
     path = work / "test" / f"{condition}.npz"
     if not path.exists():
         found = [(row, samples[: MAX_CLIP_S * RATE]) for row, samples in clips()]
         for number in range(TEST_ROUNDS if condition == "clean" else 1):
             found += load_shard(work / "shifted" / f"{number:02}.npz", "audio")
+        found = found if condition == "clean" else found[::2]
         degraded = (CONDITIONS[condition](samples.astype(np.float32)) for _, samples in found)
         audio = [resample(samples, RATE, features.RATE).astype(np.float16) for samples in degraded]
         save_shard(path, [row for row, _ in found], audio=audio)

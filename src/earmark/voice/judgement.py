@@ -15,7 +15,7 @@ from earmark.voice.model import VoiceModel
 from earmark.voice.search import Span, best_span, likeliest_states
 
 MIN_VOICED_S = 0.4
-# Under this much voiced speech, errors were markedly more common in validation.
+# About two words. The calibration rests mostly on longer clips.
 SHORT_VOICED_S = 1.0
 # Now and then a window of music passes for speech. Among other sounds, speech must last a while.
 MOST_OTHER_SOUNDS_PER_WINDOW = 1

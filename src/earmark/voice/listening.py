@@ -18,6 +18,9 @@ MIN_WINDOW_VOICED_S = 0.2
 MIN_DURATION_S = 0.8
 # A window is speech unless the network gives other sounds at least this probability.
 NOT_SPEECH_PROBABILITY = 0.3
+# A child sounds like an adult played fast. In validation, taking this off that class's log odds
+# cut false alarms on children by two thirds and cost almost no detections.
+SPED_UP_DISCOUNT = 1.5
 
 
 class Windows(NamedTuple):
@@ -33,7 +36,9 @@ class Windows(NamedTuple):
     @property
     def network_scores(self) -> Floats:
         """The log odds of any disguise against natural speech."""
-        return _log_sum(self.logits[:, network.DISGUISES]) - self.logits[:, network.NATURAL]
+        disguises = self.logits[:, network.DISGUISES].copy()
+        disguises[:, 2 * network.FAMILIES.index("speed") + 1] -= SPED_UP_DISCOUNT
+        return _log_sum(disguises) - self.logits[:, network.NATURAL]
 
 
 def listen(
