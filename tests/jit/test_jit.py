@@ -13,9 +13,9 @@ from earmark.jit.threads import map_threads, thread_count
 SHANNON = "from earmark.entropy import shannon_entropy; print(round(shannon_entropy([1] * 99), 6))"
 
 
-def run_with(**environment):
+def run_with(preamble="", **environment):
     finished = subprocess.run(
-        [sys.executable, "-c", SHANNON],
+        [sys.executable, "-c", preamble + SHANNON],
         env=os.environ | environment,
         capture_output=True,
         text=True,
@@ -37,6 +37,13 @@ def test_kernels_run_with_nowhere_to_cache(tmp_path):
         NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
         NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
     )
+
+
+def test_kernels_run_when_the_cache_cannot_be_written(tmp_path):
+    full_disk = "import numba, resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)); "
+    assert "compiling" in run_with(full_disk, NUMBA_CACHE_DIR=str(tmp_path))
+    assert "compiling" in run_with(NUMBA_CACHE_DIR=str(tmp_path))
+    assert run_with(NUMBA_CACHE_DIR=str(tmp_path)) == ""
 
 
 def test_exp_and_log_are_accurate():

@@ -12,9 +12,18 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _OptionalCache(FunctionCache):
+    """Numba's own cache raises on a full disk, although the kernel is ready to run."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
@@ -23,7 +32,7 @@ def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
     # Numba tries the package's folder, then the user's cache folder. With neither writable,
     # each process compiles for itself.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _OptionalCache(function)
     return cast(_Function, compiled)
 
 
