@@ -48,6 +48,12 @@ def materials() -> Iterator[tuple[str, Iterable[np.ndarray]]]:
     yield "two studio voices", studio
     yield "the same, shifted by 4 or 8", shifted(studio, LARGE_SHIFTS)
     yield "the same, natural, joined into minutes", pieces(studio, 60 * RATE)
+    for semitones, change in ((-4, "26% faster"), (4, "21% slower")):
+        stretched = (voice.shift_pitch(sound, RATE, semitones, tool="sox") for sound in studio)
+        yield (
+            f"the same, {change} at their own pitch",
+            (voice.shift_pitch(sound, RATE, -semitones, tool="speed") for sound in stretched),
+        )
     microphone = DATA / "microphone"
     yield (
         "speech on phones, joined into 6 s",

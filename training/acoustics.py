@@ -51,12 +51,24 @@ def mixed(samples: np.ndarray, other: np.ndarray, snr_db: float) -> np.ndarray:
     return samples + np.float32(scale) * np.resize(other, len(samples))
 
 
+def denoised(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """Subtract the noise from the spectrum, as phones do. What is left warbles like a vocoder."""
+    size = int(rng.choice([0.016, 0.032, 0.064]) * rate)
+    _, _, spectra = scipy.signal.stft(samples, nperseg=size)
+    power = np.abs(spectra) ** 2 + 1e-20
+    noise = np.quantile(power, 0.2, axis=1, keepdims=True) * rng.uniform(2, 10)
+    gain = np.maximum(1 - noise / power, 10 ** -rng.uniform(0.4, 1.5))
+    return scipy.signal.istft(spectra * gain, nperseg=size)[1][: len(samples)]
+
+
 def recorded(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
     """Return the sound as some other room and microphone might have caught it."""
     if rng.random() < 0.25:
         samples = reverberated(samples, rate, rng)
     if rng.random() < 0.35:
         samples = mixed(samples, coloured_noise(len(samples), rng), rng.uniform(10, 45))
+    if rng.random() < 0.1:
+        samples = denoised(samples, rate, rng)
     if rng.random() < 0.5:
         samples = equalised(samples, rate, rng)
     if rng.random() < 0.08:

@@ -1,10 +1,9 @@
 """Step 3: train one network. `python -m training.fit WORK FOLD [--steps N] [--branches ...]`
 
-The network never hears the corpora of its fold. A run that is stopped resumes where it was.
+The network never hears the corpora of its fold.
 """
 
 import argparse
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,16 +14,15 @@ from torch.nn import functional
 from earmark.evidence.metrics import equal_error_rate
 from earmark.voice import network as shipped
 from earmark.voice.features import STEPS_PER_UNIT
+from earmark.voice.model import shipped_model
 from training.corpus import FOLDS, is_held_back, load_shard
-from training.muon import Muon
+from training.descent import descend
+from training.folding import unfold
 from training.network import WIDTHS, Network, images
 
 BATCH = 32
 CROP_FRAMES = 128
 MIN_VOICED_FRAMES = 20
-LEARNING_RATE = 5e-3
-WEIGHT_DECAY = 0.1
-CHECKPOINT_STEPS = 500
 # Shares of natural speech, other sounds and disguised speech in a batch.
 SHARES = (0.42, 0.04, 0.54)
 
@@ -116,40 +114,19 @@ def loss_of(logits, classes, semitones, keeps_formants) -> torch.Tensor:
     )
 
 
-def fit(work: Path, fold: int, steps: int, branches: list[str], name: str) -> None:
+def fit(work: Path, fold: int, steps: int, branches: list[str], name: str, further: bool) -> None:
     torch.manual_seed(fold)
-    torch.set_flush_denormal(True)
     network = Network(branches)
-    kernels = {p for p in network.parameters() if p.ndim > 1 and p is not network.output.weight}
-    parts = {
-        "muon": Muon([p for p in network.parameters() if p in kernels], WEIGHT_DECAY),
-        "adam": torch.optim.Adam([p for p in network.parameters() if p not in kernels], fused=True),
-        "network": network,
-    }
-    path, done = work / f"{name}-{fold}.pt", 0
-    if path.exists():
-        saved = torch.load(path, weights_only=True)
-        for key, part in parts.items():
-            part.load_state_dict(saved[key])
-        done = saved["steps"]
-    examples, losses = Examples(work, lambda corpus: corpus not in FOLDS[fold]), []
-    for step in range(done, steps):
-        torch.default_generator.manual_seed(step)
-        rate = min(1, (step + 1) / 100) * (1 + math.cos(math.pi * step / steps)) / 2
+    examples = Examples(work, lambda corpus: corpus not in FOLDS[fold])
+    if further:
+        released = {key: stacked[fold] for key, stacked in shipped_model().network.items()}
+        unfold(network, released, examples.batch(np.random.default_rng(fold))[0])
+
+    def loss_at(step: int) -> torch.Tensor:
         inputs, *labels = examples.batch(np.random.default_rng([3, fold, step]))
-        loss = loss_of(network(inputs), *labels)
-        network.zero_grad()
-        loss.backward()
-        for optimiser in (parts["muon"], parts["adam"]):
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * rate
-            optimiser.step()
-        losses.append(loss.item())
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            state = {key: part.state_dict() for key, part in parts.items()}
-            torch.save(state | {"steps": step + 1}, path.with_suffix(".partial"))
-            path.with_suffix(".partial").replace(path)
-            print(f"step {step + 1}: loss {np.mean(losses[-CHECKPOINT_STEPS:]):.3f}", flush=True)
-    del examples
+        return loss_of(network(inputs), *labels)
+
+    descend(network, loss_at, steps, work / f"{name}-{fold}.pt")
     left_out = Examples(work, lambda corpus: corpus in FOLDS[fold])
     print(f"EER on left-out crops: {crop_error_rate(network, left_out):.1%}", flush=True)
 
@@ -161,4 +138,5 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=12000)
     parser.add_argument("--branches", nargs="+", choices=WIDTHS, default=list(WIDTHS))
     parser.add_argument("--name", default="network")
+    parser.add_argument("--further", action="store_true", help="start from the shipped weights")
     fit(**vars(parser.parse_args()))

@@ -17,7 +17,7 @@ from earmark.voice.material import Trial
 from earmark.voice.model import shipped_model
 from training import release
 from training.corpus import FOLDS
-from training.rotation import CONDITIONS, Heard, fold_of, heard_left_out, trained_weights
+from training.rotation import CONDITIONS, Heard, fold_of, heard_left_out
 from training.shift import TEST_SHIFTS
 
 LARGE_SHIFT = 4
@@ -153,7 +153,7 @@ COLUMNS = ("Natural clips", "EER", "False alarms", "Caught, shifts of 4 or more"
 
 
 def main(work: Path) -> None:
-    weights = trained_weights(work)
+    weights = shipped_model().arrays
     heard = heard_left_out(work, "clean", weights)
     clean = Scored(heard)
     corpora = release.populations(clean.rows).items()

@@ -1,4 +1,4 @@
-"""The network in PyTorch. `earmark.voice.network` runs the same layers in NumPy."""
+"""The networks in PyTorch. `earmark.voice.network` runs the same layers in NumPy."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from earmark.voice import network as shipped
-from earmark.voice.features import extract
+from earmark.voice.features import FRAMES_PER_S, extract
 
 COLUMNS = {"spectrum": 112 * 3, "excitation": 160, "cues": 53, "voiced": 1}
 # Channels in and out of each layer of `earmark.voice.network.LAYERS`.
@@ -18,6 +18,8 @@ WIDTHS = {
 }
 SPECTRUM_BINS_LEFT = 7
 TRUNK, EMBEDDING = 96, 128
+SEAM_FILTERS, SEAM_FINE, SEAM_WIDTH = 32, 24, 48
+MARKS_PER_FRAME = shipped.MARKS_PER_S // FRAMES_PER_S
 
 
 def feature_rows(samples: np.ndarray) -> np.ndarray:
@@ -25,24 +27,28 @@ def feature_rows(samples: np.ndarray) -> np.ndarray:
     return np.hstack([part.reshape(len(part), -1) for part in extract(samples)], dtype=np.float32)
 
 
-def images(rows: torch.Tensor) -> dict[str, torch.Tensor]:
+def images(rows: torch.Tensor, columns: dict[str, int] = COLUMNS) -> dict[str, torch.Tensor]:
     """Turn (batch, frames, columns) into an image (batch, channels, height, width) per branch."""
     batch, frames = rows.shape[:2]
     shapes = {"spectrum": (frames, -1, 3), "excitation": (1, -1, 2), "cues": (1, frames, -1)}
-    parts = rows.split(list(COLUMNS.values()), dim=2)
     return {
-        name: part.reshape(batch, *shape).contiguous().permute(0, 3, 1, 2)
-        for (name, shape), part in zip(shapes.items(), parts, strict=False)
+        name: part.reshape(batch, *shapes[name]).contiguous().permute(0, 3, 1, 2)
+        for name, part in zip(columns, rows.split(list(columns.values()), dim=2), strict=True)
+        if name in shapes
     }
 
 
-def block(inputs: int, outputs: int, kernel=(1, 1), stride=(1, 1)) -> nn.Sequential:
+def convolution(inputs: int, outputs: int, kernel=(1, 1), stride=(1, 1), bias=False) -> nn.Conv2d:
     if kernel[1] == 1:
         # Layers without a frequency axis run much faster with time along the columns.
         kernel, stride = kernel[::-1], stride[::-1]
     padding = tuple(shipped.padding(k, s) for k, s in zip(kernel, stride, strict=True))
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=bias)
+
+
+def block(inputs: int, outputs: int, *shape) -> nn.Sequential:
+    layers = convolution(inputs, outputs, *shape), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    return nn.Sequential(*layers)
 
 
 class Network(nn.Module):
@@ -75,23 +81,32 @@ class Network(nn.Module):
         spread = ((steps - mean).square().mean(3, keepdim=True) + shipped.VARIANCE_FLOOR).sqrt()
         return self.output(self.hidden(self.dropout(torch.cat([mean, spread], 1)))).flatten(1)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        """Return the weights as the package stores them, with batch normalisation folded in."""
-        self.eval()
-        folded = {"output": self.output}
-        for name, module in self.named_modules():
-            if isinstance(module, nn.Sequential) and isinstance(module[0], nn.Conv2d):
-                fused = nn.utils.fuse_conv_bn_eval(module[0], module[1])
-                folded[name.removeprefix("branches.")] = fused
-        arrays = {}
-        for name, convolution in folded.items():
-            weight = convolution.weight.detach().permute(2, 3, 1, 0).flatten(0, 2)
-            arrays[f"{name}.weight"] = weight.contiguous().numpy()
-            arrays[f"{name}.bias"] = convolution.bias.detach().numpy()
-        return arrays
+
+class SeamNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        shapes = shipped.SEAM_LAYERS
+        self.filters = convolution(2, SEAM_FILTERS, *shapes["filters"], bias=True)
+        self.fine = block(SEAM_FILTERS, SEAM_FINE, *shapes["fine"])
+        self.marks = block(SEAM_FINE, SEAM_WIDTH, *shapes["marks"])
+        self.cues = block(COLUMNS["cues"], MARKS_PER_FRAME * SEAM_WIDTH, *shapes["cues"])
+        self.context = nn.ModuleList(
+            block(SEAM_WIDTH, SEAM_WIDTH, *shapes["context"]) for _ in range(shipped.SEAM_CONTEXTS)
+        )
+        self.output = nn.Conv2d(SEAM_WIDTH, 1, 1)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        marks = self.marks(self.fine(self.filters(inputs["excitation"]).abs()))
+        cues = self.cues(inputs["cues"]).permute(0, 2, 3, 1).reshape(len(marks), 1, -1, SEAM_WIDTH)
+        marks = marks + cues.permute(0, 3, 1, 2)
+        for layer in self.context:
+            marks = marks + layer(marks)
+        return self.output(marks).flatten(1)
 
 
-def trained(work: Path, fold: int) -> Network:
-    network = Network()
-    network.load_state_dict(torch.load(work / f"network-{fold}.pt")["network"])
-    return network.eval()
+def trained(work: Path, fold: int) -> tuple[Network, SeamNetwork]:
+    networks = Network(), SeamNetwork()
+    for name, network in zip(("network", "seams"), networks, strict=True):
+        network.eval().load_state_dict(torch.load(work / f"{name}-{fold}.pt")["network"])
+    return networks

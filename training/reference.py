@@ -23,7 +23,9 @@ def main(work: Path) -> None:
     window = resample(recording.samples, recording.rate, features.RATE)[: 2 * features.RATE]
     inputs = images(torch.from_numpy(feature_rows(window)[None]))
     with torch.no_grad():
-        np.save(RECORD, torch.cat([trained(work, fold)(inputs) for fold in range(len(FOLDS))]))
+        pairs = (trained(work, fold) for fold in range(len(FOLDS)))
+        outputs = [torch.cat([main(inputs), seams(inputs).sigmoid()], 1) for main, seams in pairs]
+    np.save(RECORD, torch.cat(outputs))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from earmark.dsp.resampling import resample
 from earmark.voice import features, network
 from earmark.voice.listening import Windows, listen
 from training.corpus import FOLDS, MAX_CLIP_S, RATE, clips, load_shard, save_shard
+from training.folding import folded
 from training.network import trained
 from training.shift import TEST_ROUNDS
 
@@ -44,7 +45,8 @@ def test_clips(work: Path, condition: str) -> list[tuple[dict, np.ndarray]]:
 
 def trained_weights(work: Path) -> dict[str, np.ndarray]:
     """Return the networks' weights as they ship: stacked by fold, in half precision."""
-    members = [trained(work, fold).arrays() for fold in range(len(FOLDS))]
+    pairs = (trained(work, fold) for fold in range(len(FOLDS)))
+    members = [folded(main) | folded(seams, "seams.") for main, seams in pairs]
     return {name: np.array([member[name] for member in members], np.float16) for name in members[0]}
 
 

@@ -21,8 +21,11 @@ from training.corpus import MAX_CLIP_S, RATE, clips, normalised, save_shard
 TEST_ROUNDS = 2
 TEST_SHIFTS = (-8, -4, -2, 2, 4, 8)
 EXCERPT_S = 3.0
-# Splicing tools are the hardest to learn and the cheapest to run.
-DRAWS = {"builtin": 2, "speed": 2.5, "sox": 3, "soundtouch": 3, "ffmpeg": 2, "praat": 3, "world": 2}
+# Splicing tools and PSOLA are the hardest to learn and the cheapest to run. Other tools count 1.
+DRAWS = {"builtin": 5, "speed": 3, "sox": 7, "soundtouch": 7, "ffmpeg": 4, "praat": 7}
+DRAWS |= {"rubberband": 2, "librosa": 1.5, "signalsmith": 1.5, "world": 1.5}
+# Lowering a voice drops pieces of waveform, which is harder to hear than repeating them.
+LOWERED_SHARE = 0.6
 
 
 def delay_line(samples: np.ndarray, rate: int, semitones: float, grain_s: float) -> np.ndarray:
@@ -122,7 +125,8 @@ def training_round(rng: np.random.Generator) -> Iterator[tuple[dict, np.ndarray]
         shifter = varied(name, rng) if rng.random() < 0.3 else SHIFTERS[name]
         # A small change of speed leaves no trace: it would only teach the network to guess.
         least = 2.5 if name == "speed" else 1.2
-        semitones = rng.choice([-1, 1]) * rng.triangular(least, least + 1, 13)
+        direction = -1 if rng.random() < LOWERED_SHARE else 1
+        semitones = direction * rng.triangular(least, least + 1, 13)
         rate = int(rng.choice([8000, RATE, 24000, 44100], p=[0.12, 0.72, 0.08, 0.08]))
         yield labelled(row, shifter, semitones), shifted(shifter, excerpt, rate, semitones)
 

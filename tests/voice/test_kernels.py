@@ -9,6 +9,7 @@ from earmark.dsp.resampling import resample
 from earmark.learn import PNNClassifier
 from earmark.voice import cepstral, features, network, repetition
 from earmark.voice.model import SHIPPED_PATH, shipped_model
+from earmark.voice.rhythm import rhythm_evidence
 from earmark.voice.scoring import threshold_for
 from earmark.voice.search import best_span, likeliest_states
 
@@ -106,6 +107,30 @@ def test_the_shipped_model_is_small_and_bounded():
 def test_the_numpy_network_equals_the_trained_one(sentences):
     """`training/reference.py` recorded PyTorch's outputs, before the weights were rounded."""
     window = resample(sentences[0], 16000, 8000)[:16000]
-    found = network.logits(shipped_model().network, features.extract(window))
+    given = shipped_model().network, features.extract(window)
     recorded = np.load(Path(__file__).with_name("pytorch-logits.npy"))
-    np.testing.assert_allclose(found, recorded, atol=0.03)
+    logits, seams = np.hsplit(recorded, [network.OUTPUTS])
+    np.testing.assert_allclose(network.logits(*given), logits, atol=0.03)
+    np.testing.assert_allclose(network.seam_probabilities(*given), seams, atol=0.003)
+
+
+def pulses(rng, period, height):
+    """Six seconds of seam probabilities: smooth noise, and a bump every `period` marks."""
+    marks = rng.normal(size=1200)
+    marks[np.arange(5, 1199, period).round().astype(int)] += height
+    return np.convolve(marks, [0.25, 0.5, 0.25], "same").astype(np.float32).reshape(3, -1)
+
+
+@pytest.mark.parametrize("period", [3.3, 6.4, 15.7, 21])
+def test_steady_seams_are_evidence_and_noise_is_not(rng, period):
+    starts = [800, 1200, 1600]
+    assert rhythm_evidence(list(pulses(rng, period, 2)), starts).min() > 4
+    quiet = [rhythm_evidence(list(pulses(rng, period, 0)), starts).max() for _ in range(30)]
+    assert np.median(quiet) < 0
+    assert max(quiet) < 5
+
+
+def test_a_window_does_not_borrow_its_neighbours_rhythm(rng):
+    windows = [*pulses(rng, 15.7, 4)[:2], pulses(rng, 15.7, 0)[2]]
+    *spliced, natural = rhythm_evidence(windows, [0, 400, 800])
+    assert natural < 2 < 10 < min(spliced)

@@ -164,13 +164,12 @@ class Examiner:
     def _codings(self, coding: Coding | None) -> tuple[Coding | None, Coding | None]:
         """Return the codec to put the references through, and that for the questioned file."""
         if coding is not None:
-            return coding if coding.reproducible and not self._all_coded_like(
-                coding
-            ) else None, None
+            needed = coding.reproducible and not self._all_coded_like(coding)
+            return (coding if needed else None), None
         lowest = min(filter(None, self.codings), default=None)
-        return None, lowest if lowest and lowest.reproducible and self._all_coded_like(
-            lowest
-        ) else None
+        if lowest and lowest.reproducible and self._all_coded_like(lowest):
+            return None, lowest
+        return None, None
 
     def _unmatched(self, coding: Coding | None, theirs: Condition) -> list[Caveat]:
         obstacles = []

@@ -167,7 +167,15 @@ _LEANING = Caveat(
     "The evidence leans towards a disguise, but not far enough to say so: "
     "natural voices sometimes score as high.",
 )
+_TEMPO = Caveat(
+    "tempo-change",
+    "The same tools also speed up or slow down speech without changing its pitch, and leave the "
+    "same traces when they do. Check that the tempo was not changed, above all if the shift is "
+    "small.",
+)
 _RIVAL_EXPLANATIONS = {
+    "splicing": [_TEMPO],
+    "phase-vocoder": [_TEMPO],
     "speed": [
         Caveat(
             "unusual-voice",

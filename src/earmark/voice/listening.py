@@ -1,5 +1,6 @@
 """Run the network along a stream, one window at a time, and keep the windows that hold speech."""
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.io.archive import Arrays
 from earmark.learn.parzen import Floats
 from earmark.voice import cepstral, features, network
+from earmark.voice.rhythm import rhythm_evidence
 
 WINDOW_S = 2
 # The least that the networks heard in training.
@@ -21,6 +23,10 @@ NOT_SPEECH_PROBABILITY = 0.3
 # A child sounds like an adult played fast. In validation, taking this off that class's log odds
 # cut false alarms on children by two thirds and cost almost no detections.
 SPED_UP_DISCOUNT = 1.5
+# A rhythm of seams is sought in this many windows together. Its evidence is limited, because a
+# change of tempo leaves the same rhythm, and not every splicer keeps one.
+RHYTHM_WINDOWS = 3
+RHYTHM_LIMITS = (-2.0, 7.0)
 
 
 class Windows(NamedTuple):
@@ -29,7 +35,7 @@ class Windows(NamedTuple):
     start_s: Floats
     end_s: Floats
     voiced_s: Floats
-    logits: Floats  # the mean of the ensemble's
+    logits: Floats  # the mean of the ensemble's, with the evidence of seams added
     statistics: Floats  # the paper's, if asked for
     other_sounds: int  # a count of windows with a pitch that is not a voice's
 
@@ -46,29 +52,41 @@ def listen(
 ) -> Windows:
     """Analyse one channel of any length. Only a few numbers are kept of each window."""
     size = WINDOW_S * features.RATE
-    spans, logits, statistics, other_sounds = [], [], [], 0
     stream = pieces(resample_blocks(blocks, rate, features.RATE), size, least=size // 2)
-    for index, window in enumerate(stream):
-        if len(window) < MIN_DURATION_S * features.RATE or not np.ptp(window):
-            continue
-        found = features.extract(window)
-        voiced_s = found.voiced.sum() / features.FRAMES_PER_S
-        if voiced_s < MIN_WINDOW_VOICED_S:
-            continue
-        heard = network.logits(weights, found).mean(axis=0)
-        if softmax(heard[: network.DISGUISES.stop])[network.NOT_SPEECH] >= NOT_SPEECH_PROBABILITY:
-            other_sounds += 1
-            continue
-        spans.append((index * WINDOW_S, index * WINDOW_S + len(window) / features.RATE, voiced_s))
-        logits.append(heard)
-        if with_statistics:
-            statistics.append(cepstral.statistics(window))
+    # One seam network does as well as three.
+    seam_weights = {name: members[:1] for name, members in weights.items()}
+    spans, logits, statistics, rhythms, other_sounds = [], [], [], [], 0
+    for _, neighbours in itertools.groupby(enumerate(stream), lambda w: w[0] // RHYTHM_WINDOWS):
+        seams, first_marks = [], []
+        for index, window in neighbours:
+            if len(window) < MIN_DURATION_S * features.RATE or not np.ptp(window):
+                continue
+            found = features.extract(window)
+            voiced_s = found.voiced.sum() / features.FRAMES_PER_S
+            if voiced_s < MIN_WINDOW_VOICED_S:
+                continue
+            heard = network.logits(weights, found).mean(axis=0)
+            classes = softmax(heard[: network.DISGUISES.stop])
+            if classes[network.NOT_SPEECH] >= NOT_SPEECH_PROBABILITY:
+                other_sounds += 1
+                continue
+            start = index * WINDOW_S
+            spans.append((start, start + len(window) / features.RATE, voiced_s))
+            logits.append(heard)
+            seams.append(network.seam_probabilities(seam_weights, found)[0])
+            first_marks.append(start * network.MARKS_PER_S)
+            if with_statistics:
+                statistics.append(cepstral.statistics(window))
+        if seams:
+            rhythms.extend(rhythm_evidence(seams, first_marks))
     start_s, end_s, voiced = np.reshape(spans, (-1, 3)).T
+    combined = np.reshape(logits, (-1, network.OUTPUTS)).astype(float)
+    combined[:, network.SPLICED] += np.clip(rhythms, *RHYTHM_LIMITS)[:, None]
     return Windows(
         start_s,
         end_s,
         voiced,
-        np.reshape(logits, (-1, network.OUTPUTS)).astype(float),
+        combined,
         np.reshape(statistics, (-1, cepstral.STATISTICS)),
         other_sounds,
     )

@@ -1,9 +1,11 @@
-"""The shipped network, in NumPy. `training/network.py` is its trainable twin.
+"""The shipped networks, in NumPy. `training/network.py` holds their trainable twins.
 
 Three convolutional branches read the spectrum, the excitation and the cues. They meet every 40 ms,
-and the mean and spread over a window go to two dense layers.
+and the mean and spread over a window go to two dense layers. A second, smaller network marks the
+seams of a splicing shifter every 5 ms.
 """
 
+import functools
 from collections.abc import Mapping
 from typing import get_args
 
@@ -26,10 +28,21 @@ CONTEXT: tuple[tuple[Shape, Shape], ...] = (((3, 1), (1, 1)), ((5, 1), (1, 1)))
 FRAMES_PER_STEP = 4
 VARIANCE_FLOOR = 1e-4
 
+SEAM_LAYERS: dict[str, tuple[Shape, Shape]] = {
+    "filters": ((32, 1), (8, 1)),
+    "fine": ((3, 1), (1, 1)),
+    "marks": ((5, 1), (5, 1)),
+    "cues": ((3, 1), (1, 1)),
+    "context": ((5, 1), (1, 1)),
+}
+SEAM_CONTEXTS = 3
+MARKS_PER_S = 200
+
 # The outputs are logits: of the classes, of the shift in semitones, and of kept formants.
 FAMILIES: tuple[Family, ...] = get_args(Family)
 NATURAL, NOT_SPEECH = 0, 1
 DISGUISES = slice(2, 2 + 2 * len(FAMILIES))  # each family downward, then upward
+SPLICED = slice(2 + 2 * FAMILIES.index("splicing"), 4 + 2 * FAMILIES.index("splicing"))
 SEMITONE_GRID = np.arange(-13.0, 14.0)
 SEMITONES = slice(DISGUISES.stop, DISGUISES.stop + len(SEMITONE_GRID))
 KEEPS_FORMANTS = SEMITONES.stop
@@ -43,11 +56,7 @@ def padding(kernel: int, stride: int) -> int:
 
 def logits(weights: Mapping[str, Samples], features: Features) -> Samples:
     """Return shape (members, `OUTPUTS`) for one window. Weights are stacked by member."""
-
-    def layer(name: str, image: Samples, kernel: Shape = (1, 1), stride: Shape = (1, 1)) -> Samples:
-        made = _convolve(image, weights[f"{name}.weight"], weights[f"{name}.bias"], kernel, stride)
-        return np.maximum(made, 0, out=made)
-
+    layer = functools.partial(_layer, weights)
     count = len(features.cues) // FRAMES_PER_STEP * FRAMES_PER_STEP
     images = {
         "spectrum": features.spectrum[None, :count],
@@ -65,13 +74,39 @@ def logits(weights: Mapping[str, Samples], features: Features) -> Samples:
     steps = layer("embed", steps)
     spread = np.sqrt(steps.var(axis=1, keepdims=True) + VARIANCE_FLOOR)
     hidden = layer("hidden", np.concatenate([steps.mean(axis=1, keepdims=True), spread], axis=3))
-    return (hidden[:, 0] @ weights["output.weight"])[:, 0] + weights["output.bias"]
+    return _convolve(weights, "output", hidden)[:, 0, 0]
+
+
+def seam_probabilities(weights: Mapping[str, Samples], features: Features) -> Samples:
+    """Return shape (members, marks): the probability that each moment lies in a cross-fade."""
+
+    def layer(name: str, image: Samples, suffix: str = "") -> Samples:
+        return _layer(weights, f"seams.{name}{suffix}", image, *SEAM_LAYERS[name])
+
+    excitation = features.excitation.reshape(1, -1, 1, 2)
+    bands = np.abs(_convolve(weights, "seams.filters", excitation, *SEAM_LAYERS["filters"]))
+    marks = layer("marks", layer("fine", bands))
+    marks += layer("cues", features.cues[None, :, None]).reshape(marks.shape)
+    for depth in range(SEAM_CONTEXTS):
+        marks += layer("context", marks, f".{depth}")
+    odds = _convolve(weights, "seams.output", marks)[:, :, 0, 0]
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
+
+
+def _layer(weights: Mapping[str, Samples], name: str, image: Samples, *shape: Shape) -> Samples:
+    made = _convolve(weights, name, image, *shape)
+    return np.maximum(made, 0, out=made)
 
 
 def _convolve(
-    image: Samples, weight: Samples, bias: Samples, kernel: Shape, stride: Shape
+    weights: Mapping[str, Samples],
+    name: str,
+    image: Samples,
+    kernel: Shape = (1, 1),
+    stride: Shape = (1, 1),
 ) -> Samples:
     """Convolve (members or 1, time, frequency, channels) as one matrix product per member."""
+    weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
     members, length, width, channels = image.shape
     above, beside = padding(kernel[0], stride[0]), padding(kernel[1], stride[1])
     padded = np.zeros((members, length + 2 * above, width + 2 * beside, channels), np.float32)

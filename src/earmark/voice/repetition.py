@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import frames
+from earmark.dsp.spectra import frames, irfft, rfft
 
 # In samples at 8 kHz.
 MATCH_SIZE = 128
@@ -49,11 +49,10 @@ def _matches(excitation: Samples) -> Samples:
     margin = (MATCH_SIZE - hop) // 2
     padded = np.pad(excitation.ravel(), (MAX_LAG + margin, margin))
     past = frames(padded, size, hop)[:, ::-1]
-    # Without a scale factor NumPy transforms in double precision, at half the speed.
-    spectra = np.fft.rfft(past[:, :MATCH_SIZE], size, norm="ortho")
+    spectra = rfft(past[:, :MATCH_SIZE], size)
     np.conjugate(spectra, out=spectra)
-    spectra *= np.fft.rfft(past, norm="ortho")
-    match = np.asarray(np.fft.irfft(spectra, norm="ortho")[:, : MAX_LAG + 1], np.float32)
+    spectra *= rfft(past)
+    match = irfft(spectra)[:, : MAX_LAG + 1]
     running = np.append(0, np.cumsum(np.square(padded), dtype=np.float64))
     scale = ((running[MATCH_SIZE:] - running[:-MATCH_SIZE] + _QUIET) ** -0.5).astype(np.float32)
     scales = frames(scale, MAX_LAG + 1, hop)[:, ::-1]
