@@ -83,3 +83,11 @@ def test_the_default_fleet_has_the_papers_mix_of_models(tmp_path):
     microphone.simulate(tmp_path, repeats=1)
     models = Counter(reference.model for reference in microphone.read_source(tmp_path))
     assert list(models.values()) == [23, 3, 3, 3, 2]
+
+
+def test_a_pure_tone_does_not_name_strangers_of_the_same_model(tmp_path):
+    microphone.simulate(tmp_path, devices=4, repeats=8, sound="tone", strangers=8, seed=3)
+    library = microphone.enroll(tmp_path / "references.csv")
+    strangers = sorted(tmp_path.glob("questioned/*stranger*"))
+    verdicts = [finding.verdict for finding in microphone.identify_all(library, strangers)]
+    assert verdicts == ["inconclusive"] * 8

@@ -130,6 +130,16 @@ def _least_lead(trials: Trials, calibration: Calibration, naming: float) -> floa
     return max(by_ratio, float(np.quantile(lead * wrong, 1 - _WRONGLY_NAMED)))
 
 
+def _beyond_those_seen(best: Floats, devices: int, share: float) -> float:
+    """Return how much closer than a few left-out devices a new stranger may come.
+
+    It matters where strangers reach genuine scores, as they do with a pure tone. A new one beats
+    the closest pair about twice in `devices` + 1; the tail beyond is taken as exponential.
+    """
+    tail = best[best >= np.median(best)]
+    return float((tail - tail.min()).mean() * max(0, math.log(2 / (devices + 1) / share)))
+
+
 def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodName) -> Rule:
     """Set the rule. `models` gives each device's model as a code; unknown ones are all distinct."""
     caution, genuine = _CAUTION[method], trials.targets
@@ -146,6 +156,8 @@ def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodN
 
     def rarely_reached(best: Floats) -> float:
         rare = np.quantile(best, 1 - caution.strangers_named * met) if len(best) else edge
+        if rare > edge and caution.allowance:
+            rare += _beyond_those_seen(best, grouping.devices, caution.strangers_named)
         return float(max(rare, edge, caution.lowest_naming))
 
     same_model = models[trials.labels][:, None] == models

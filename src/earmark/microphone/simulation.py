@@ -21,6 +21,8 @@ _UNITS_PER_MODEL = (23, 3, 3, 3, 2)
 _UNIT_TOLERANCE_DB = 0.6
 _RESPONSE_TAPS = 2048
 _LEVEL = 0.05
+# A gunshot at that level would clip.
+_HIGHEST_PEAK = 0.9
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Phone:
         self, heard: Samples, repeats: int, snr_db: float, rng: np.random.Generator
     ) -> Iterator[Samples]:
         """Yield a recording of repeats of what `hear` returned, with self-noise and pauses."""
-        gain = 10 ** rng.uniform(-0.3, 0.1)
+        gain = min(10 ** rng.uniform(-0.3, 0.1), _HIGHEST_PEAK / float(np.abs(heard).max()))
         for repeat in range(repeats):
             before = round(RATE * PAUSE_S * (rng.uniform(0.2, 0.6) if repeat == 0 else 0.5))
             cycle = np.pad(heard, (before, round(0.15 * RATE * PAUSE_S)))
