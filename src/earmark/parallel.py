@@ -3,6 +3,7 @@
 import functools
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -151,6 +152,19 @@ def _apply_installed(chunk: Sequence[Any]) -> list[Any]:
 
 
 @contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started in here inherit the mask, so Ctrl-C cannot catch one half started."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
 def _pool(workers: int, function: Callable[[Any], Any]) -> Iterator[_Submit]:
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -159,8 +173,13 @@ def _pool(workers: int, function: Callable[[Any], Any]) -> Iterator[_Submit]:
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(workers, context, _start_worker, (function, lifeline))
+
+    def submit(chunk: Sequence[Any]) -> "Future[list[Any]]":
+        with _interrupts_held():
+            return pool.submit(_apply_installed, chunk)
+
     try:
-        yield lambda chunk: pool.submit(_apply_installed, chunk)
+        yield submit
         pool.shutdown()
     except BrokenProcessPool as error:
         raise EarmarkError("a worker process died; try fewer --jobs") from error

@@ -82,7 +82,8 @@ def margins(trials: Sequence[Trial], model: VoiceModel) -> Floats:
     scores = [window_scores(clip, model) for clip in clips]
     above = np.full(len(trials), -np.inf)
     above[judged] = clip_scores(clips, scores, model.settings.search_penalty)
-    return np.subtract(above, model.settings.threshold)
+    above -= model.settings.threshold
+    return above
 
 
 def _performance(method: Method, trials: Sequence[Trial], above: Floats) -> Performance:

@@ -55,7 +55,8 @@ def listen(
     stream = pieces(resample_blocks(blocks, rate, features.RATE), size, least=size // 2)
     # One seam network does as well as three.
     seam_weights = {name: members[:1] for name, members in weights.items()}
-    spans, logits, statistics, rhythms, other_sounds = [], [], [], [], 0
+    spans, logits, statistics, other_sounds = [], [], [], 0
+    rhythms: list[float] = []
     for _, neighbours in itertools.groupby(enumerate(stream), lambda w: w[0] // RHYTHM_WINDOWS):
         seams, first_marks = [], []
         for index, window in neighbours:
