@@ -46,6 +46,7 @@ _UNKNOWN_FRAMES = 2**62
 _STATES_DURATION = frozenset({"mov", "matroska", "flac"})
 # Timestamps jitter by less than the first; a jump past the second is a new clock, not a pause.
 _PAUSE_S = (0.25, 600.0)
+_AMR_PAUSE_BYTES = 6
 
 
 @dataclass(frozen=True)
@@ -235,9 +236,7 @@ def _decode_packets(
     path: PathLike, container: "InputContainer", stream: "av.AudioStream", log: Decoding
 ) -> Iterator[tuple[int, Samples]]:
     """Yield the rate and samples (channels, time) of each frame, with silence in the gaps."""
-    import av
-
-    rate, channels = stream.rate, stream.channels
+    rate, channels = stream.codec_context.sample_rate, stream.codec_context.channels
     tick = float(stream.time_base or 0)
     clock, decoded_s = None, 0.0
 
@@ -251,9 +250,8 @@ def _decode_packets(
         # An Opus packet's first byte names its mode; those below 128 use the speech coder.
         if log.codec == "opus" and packet.size and memoryview(packet)[0] < 128:
             log.speech_coded_bytes += packet.size
-        try:
-            decoded = stream.decode(packet)
-        except av.FFmpegError:
+        decoded = _decoded(stream, packet, log.codec)
+        if decoded is None:
             lost = min((packet.duration or 0) * tick, 1.0)
             yield from silence(lost)
             clock = None if clock is None else clock + lost
@@ -277,6 +275,21 @@ def _decode_packets(
         kind = "comfort-noise pauses" if log.codec.startswith("amr") else "missing or damaged audio"
         text = f"{log.filled_s:.2f} s of {kind} were filled with silence to keep the timeline."
         log.note(Caveat("gaps-filled", text))
+
+
+def _decoded(
+    stream: "av.AudioStream", packet: "av.Packet[av.AudioStream]", codec: str
+) -> "list[av.AudioFrame] | None":
+    """Return a packet's frames, or None if it holds no recorded sound."""
+    import av
+
+    # Some versions of FFmpeg make up noise for AMR's pauses, which would pass for the device's.
+    if codec.startswith("amr") and 0 < packet.size <= _AMR_PAUSE_BYTES:
+        return None
+    try:
+        return stream.decode(packet)
+    except av.FFmpegError:
+        return None
 
 
 def _packets(

@@ -89,10 +89,12 @@ def _clip(path: PathLike, file: BinaryIO) -> Footage:
 
     try:
         with open_container(file) as container:
-            videos = [s for s in container.streams.video if s.codec_context and s.width]
+            videos = [
+                s for s in container.streams.video if s.codec_context and s.codec_context.width
+            ]
             if not videos:
                 raise InputError(path, "the file has no video stream that earmark can read")
-            video = max(videos, key=lambda stream: stream.width * stream.height)
+            video = max(videos, key=lambda s: s.codec_context.width * s.codec_context.height)
             tags: dict[str, str | float] = {
                 name.title(): text
                 for key, text in container.metadata.items()
@@ -101,7 +103,7 @@ def _clip(path: PathLike, file: BinaryIO) -> Footage:
             # A bare stream has no clock; FFmpeg would report its own default.
             timed = video.average_rate and container.format.name not in ("h264", "hevc")
             rate = float(video.average_rate or 0) if timed else None
-            codec = video.codec_context.codec.canonical_name
-            return Footage(video.width, video.height, codec, rate, tags)
+            coded = video.codec_context
+            return Footage(coded.width, coded.height, coded.codec.canonical_name, rate, tags)
     except av.FFmpegError as error:
         raise InputError(path, f"the video cannot be read ({error.strerror})".lower()) from error
