@@ -51,7 +51,7 @@ class Trial:
         frame.sample_rate = rate
         with av.open(self.folder / name, "w") as output:
             stream = output.add_stream("libopus", rate, {"application": "voip"}, layout="mono")
-            stream.bit_rate = 16_000
+            stream.codec_context.bit_rate = 16_000
             output.mux([*stream.encode(frame), *stream.encode(None)])
         return self.folder / name
 

@@ -80,7 +80,7 @@ def transcode(
         options = {"application": "voip"} if voip and codec == "opus" else {}
         stream = output.add_stream(encoder.name, coded_rate, options, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = bit_rate
+        stream.codec_context.bit_rate = bit_rate
         output.mux([*stream.encode(source), *stream.encode(None)])
     coded.seek(0)
     with av.open(coded, "r", format=encoder.container) as container:
