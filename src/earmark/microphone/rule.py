@@ -156,7 +156,7 @@ def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodN
 
     def rarely_reached(best: Floats) -> float:
         rare = np.quantile(best, 1 - caution.strangers_named * met) if len(best) else edge
-        if rare > edge and caution.allowance:
+        if rare > lowest and caution.allowance:
             rare += _beyond_those_seen(best, grouping.devices, caution.strangers_named)
         return float(max(rare, edge, caution.lowest_naming))
 
