@@ -134,10 +134,10 @@ def _beyond_those_seen(best: Floats, devices: int, share: float) -> float:
     """Return how much closer than a few left-out devices a new stranger may come.
 
     It matters where strangers reach genuine scores, as they do with a pure tone. A new one beats
-    the closest pair about twice in `devices` + 1; the tail beyond is taken as exponential.
+    them all about once in `devices` + 1; the tail beyond is taken as exponential.
     """
     tail = best[best >= np.median(best)]
-    return float((tail - tail.min()).mean() * max(0, math.log(2 / (devices + 1) / share)))
+    return float((tail - tail.min()).mean() * max(0, math.log(1 / (devices + 1) / share)))
 
 
 def fit_rule(trials: Trials, grouping: Grouping, models: Labels, method: MethodName) -> Rule:
