@@ -1,4 +1,4 @@
-"""Step 3: train one network. `python -m training.fit WORK FOLD [--steps N] [--branches ...]`
+"""Train one window network. `python -m training.fit WORK FOLD [--steps N] [--branches ...]`
 
 The network never hears the corpora of its fold.
 """

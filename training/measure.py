@@ -1,4 +1,4 @@
-"""Step 6: print the figures of the model card. `python -m training.measure WORK`"""
+"""Print the figures of the model card. `python -m training.measure WORK`"""
 
 import sys
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Step 2: degrade and analyse. `python -m training.prepare WORK NUMBER...`
+"""Degrade and analyse. `python -m training.prepare WORK NUMBER...`
 
 Shard N holds one round of shifted speech, fresh natural speech and other sounds, all passed through
 the same random rooms, noise and codecs. Features are stored in eight bits.

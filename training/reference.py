@@ -1,4 +1,4 @@
-"""Step 5: record what PyTorch makes of one window. `python -m training.reference WORK`
+"""Record what PyTorch makes of one window. `python -m training.reference WORK`
 
 The test suite holds the NumPy network to this record, and so needs no PyTorch.
 """

@@ -1,4 +1,4 @@
-"""Step 4: calibrate the networks and write them into the package. `python -m training.release WORK`
+"""Calibrate the networks and write them into the package. `python -m training.release WORK`
 
 Every score used here comes from the network that never heard the clip's corpus.
 """

@@ -1,11 +1,7 @@
-"""The test clips, each heard by the one network that never heard its corpus.
-
-`python -m training.rotation WORK` makes the degraded clips ahead of time; it need not be run.
-"""
+"""The test clips, each heard by the networks that never heard its corpus."""
 
 import functools
 import hashlib
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +56,9 @@ def member(weights: dict[str, np.ndarray], fold: int) -> dict[str, np.ndarray]:
 
 def heard_left_out(work: Path, condition: str, weights: dict[str, np.ndarray]) -> Heard:
     """Listen to the test clips, or recall what these weights made of them."""
-    version = hashlib.sha256(weights["output.weight"].tobytes()).hexdigest()[:8]
+    version = hashlib.sha256(b"".join(array.tobytes() for array in weights.values())).hexdigest()[
+        :8
+    ]
     path = work / "heard" / f"{condition}-{version}.npz"
     if not path.exists():
         members = [member(weights, fold) for fold in range(len(FOLDS))]
@@ -77,8 +75,3 @@ def heard_left_out(work: Path, condition: str, weights: dict[str, np.ndarray]) -
         )
         for row, table in load_shard(path, "windows")
     ]
-
-
-if __name__ == "__main__":
-    for name in CONDITIONS:
-        test_clips(Path(sys.argv[1]), name)

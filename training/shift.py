@@ -1,4 +1,4 @@
-"""Step 1: shift the corpus. `python -m training.shift WORK ROUND...`
+"""Shift the corpus. `python -m training.shift WORK ROUND...`
 
 Each round shifts every clip once. The first rounds are also the test material: untouched clips,
 the package's tools at their defaults, and shifts of ±2, ±4 and ±8. Later rounds vary everything.
