@@ -67,7 +67,7 @@ def _start_rows(folder: Path, page: httpx.Client) -> Iterator[list[object]]:
     act("catalog", None)
     yield row(
         "camera, 24 models",
-        ["camera", "identify", "--catalog", camera.DEMO_CATALOG, "--set", "weight=1.5 lb"],
+        ["camera", "identify", "--catalog", "demo", "--set", "weight=1.5 lb"],
         lambda: camera.identify(catalog, _TYPED),
         lambda: act("camera-text", _TYPED),
     )

@@ -1,8 +1,10 @@
 """The shipped model, whole, on sound that none of its networks heard.
 
-Needs the data sets, and Debian's asterisk-core-sounds-{en,fr}-g722 and asterisk-moh-opsound-wav.
+Needs the data sets, and Debian's ffmpeg, asterisk-core-sounds-{en,fr}-g722 and
+asterisk-moh-opsound-wav.
 """
 
+import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -29,8 +31,10 @@ def loaded(paths: Iterable[Path]) -> list[np.ndarray]:
 
 def prompts(speaker: str) -> list[np.ndarray]:
     """Return up to 6 s of each of a speaker's longer voicemail prompts."""
-    paths = (PROMPTS / speaker).glob("vm-*.g722")
-    return [each[: 6 * RATE] for each in loaded(p for p in paths if p.stat().st_size > 20000)]
+    paths = sorted(p for p in (PROMPTS / speaker).glob("vm-*.g722") if p.stat().st_size > 20000)
+    # G.722 has no header, so only its name tells FFmpeg what it is.
+    commands = (["ffmpeg", "-v", "error", "-i", p, "-t", "6", "-f", "f32le", "-"] for p in paths)
+    return [np.frombuffer(subprocess.check_output(each), np.float32) for each in commands]
 
 
 def shifted(sounds: list[np.ndarray], shifts: tuple[int, ...]) -> Iterator[np.ndarray]:

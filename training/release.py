@@ -52,7 +52,8 @@ def threshold_of(natural: Heard, penalty: float) -> float:
     scores = scores_of(natural, penalty)
     masks = [m for m in populations([row for row, _ in natural]).values() if m.sum() >= LEAST_CLIPS]
     each = [np.quantile(scores[mask], 1 - FALSE_ALARMS, method="inverted_cdf") for mask in masks]
-    return float(max(*each, threshold_for(scores, FALSE_ALARMS)))
+    # Off the clip that sets it, whose last digits differ between processors.
+    return round(float(max(*each, threshold_for(scores, FALSE_ALARMS))) + 0.01, 2)
 
 
 def long_scores(natural: Heard, windows: int, penalty: float, seed: int = 0) -> np.ndarray:

@@ -56,10 +56,8 @@ def member(weights: dict[str, np.ndarray], fold: int) -> dict[str, np.ndarray]:
 
 def heard_left_out(work: Path, condition: str, weights: dict[str, np.ndarray]) -> Heard:
     """Listen to the test clips, or recall what these weights made of them."""
-    version = hashlib.sha256(b"".join(array.tobytes() for array in weights.values())).hexdigest()[
-        :8
-    ]
-    path = work / "heard" / f"{condition}-{version}.npz"
+    digest = hashlib.sha256(b"".join(array.tobytes() for array in weights.values()))
+    path = work / "heard" / f"{condition}-{digest.hexdigest()[:8]}.npz"
     if not path.exists():
         members = [member(weights, fold) for fold in range(len(FOLDS))]
         rows, tables = [], []

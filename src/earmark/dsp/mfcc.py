@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import frames
+from earmark.dsp.spectra import frames, rfft, windowed
 from earmark.errors import ParameterError
 
 _POWER_FLOOR = 1e-10
 _RANGE_DB = 80.0
 # Values transformed at a time: few enough to stay in the processor's cache.
-_BATCH_VALUES = 2**14
+_BATCH_VALUES = 2**16
 
 
 def mfcc(
@@ -40,7 +40,7 @@ def mfcc(
     power = np.empty((len(framed), bands), np.float32)
     batch = max(8, _BATCH_VALUES // frame_size)
     for start in range(0, len(framed), batch):
-        parts = np.fft.rfft(framed[start : start + batch] * window, norm="ortho").view(np.float32)
+        parts = rfft(windowed(framed[start : start + batch], window)).view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=power[start : start + batch])
     levels = 10 * np.log10(np.maximum(power, _POWER_FLOOR, out=power), out=power)
     np.maximum(levels, levels.max(initial=-np.inf) - _RANGE_DB, out=levels)

@@ -31,6 +31,12 @@ def frame_blocks(blocks: Iterable[Samples], size: int, hop: int) -> Iterator[Sam
             pending = pending[len(complete) * hop :]
 
 
+def windowed(framed: Samples, window: Samples) -> Samples:
+    """Return each frame times the window; on overlapping frames, `*` takes half as long again."""
+    product: Samples = np.einsum("...i,i->...i", framed, window)
+    return product
+
+
 def frame_power(framed: Samples) -> Samples:
     """Return the variance of each frame, several times faster than `var`."""
     size = framed.shape[-1]
@@ -63,7 +69,7 @@ def hann(size: int) -> Samples:
 def power_spectra(framed: Samples) -> Samples:
     """Return Hann-windowed spectra, scaled so that white noise reads its variance in each bin."""
     window = hann(framed.shape[-1])
-    spectra = rfft(framed * (window / np.sqrt(np.mean(np.square(window)))))
+    spectra = rfft(windowed(framed, window / np.sqrt(np.mean(np.square(window)))))
     squares = spectra.view(spectra.real.dtype)
     squares *= squares
     power: Samples = squares[..., ::2] + squares[..., 1::2]

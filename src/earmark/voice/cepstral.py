@@ -42,11 +42,12 @@ def statistics(samples: Samples) -> Floats:
     level_db, static = cepstra[:, 0] / _BANDS**0.5, cepstra[:, 1:]
     moving = deltas(static)
     speech = level_db > level_db.max() - _SPEECH_DEPTH_DB
-    orders = np.array([static, moving, deltas(moving)], float)[:, speech]
-    means = orders.mean(axis=1)
+    orders = np.array([static, moving, deltas(moving)]).compress(speech, axis=1).astype(float)
+    means = np.einsum("ofc->oc", orders) / orders.shape[1]
     orders -= means[:, None]
-    orders /= np.linalg.norm(orders, axis=1, keepdims=True) + 1e-12
-    correlations = orders.transpose(0, 2, 1) @ orders
+    products = orders.transpose(0, 2, 1) @ orders
+    norms = np.sqrt(products.diagonal(axis1=1, axis2=2)) + 1e-12
+    correlations = products / (norms[:, :, None] * norms[:, None])
     return np.column_stack([means, correlations[:, *_PAIRS]]).ravel()
 
 
