@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.dsp.pitch_shift import keeping_length, pitch_ratio
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import frame_blocks, hann
+from earmark.dsp.spectra import frame_blocks, hann, irfft, rfft, windowed
 
 _FRAME_S = 0.032
 # Shorter than the period of a 500 Hz voice, so that the envelope does not follow harmonics.
@@ -30,7 +30,7 @@ def move_formants(blocks: Iterable[Samples], rate: int, semitones: float) -> Ite
         padded = itertools.chain([silence], stream, [silence, silence])
         tail = None
         for framed in frame_blocks(padded, 2 * hop, hop):
-            spectra = np.fft.rfft(framed * window, norm="ortho")
+            spectra = rfft(windowed(framed, window))
             magnitude = np.abs(spectra)
             levels = np.log(magnitude + 1e-3 * magnitude.max(axis=1, keepdims=True) + 1e-12)
             gain = np.exp(2 * levels @ to_cepstrum @ to_gain).clip(max=10 ** (_MOST_GAIN_DB / 20))
@@ -38,7 +38,7 @@ def move_formants(blocks: Iterable[Samples], rate: int, semitones: float) -> Ite
                 np.square(m).sum(1, keepdims=True) for m in (magnitude, magnitude * gain)
             )
             gain *= np.sqrt(before / (after + 1e-20))
-            made = np.asarray(np.fft.irfft(spectra * gain, norm="ortho") * window, np.float32)
+            made = irfft(spectra * gain) * window
             if tail is not None:
                 yield tail + made[0, :hop]
             yield (made[:-1, hop:] + made[1:, :hop]).ravel()

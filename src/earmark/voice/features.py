@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import frames, hann, rfft
+from earmark.dsp.spectra import frames, hann, rfft, windowed
 from earmark.voice.repetition import repetition
 
 RATE = 8000
@@ -49,7 +49,7 @@ def extract(samples: Samples) -> Features:
     signal = samples[: len(samples) // HOP * HOP]
     signal = signal - signal.mean()
     signal /= signal.std() + _TINY
-    spectra = rfft(_centred(signal, SPECTRUM_SIZE) * hann(SPECTRUM_SIZE))
+    spectra = rfft(windowed(_centred(signal, SPECTRUM_SIZE), hann(SPECTRUM_SIZE)))
     power = np.square(spectra.real) + np.square(spectra.imag)
     floor = power[:, BINS].mean() * np.float32(10 ** (-FLOOR_DB / 10)) + _TINY
 
@@ -129,8 +129,7 @@ def _peakiness(excitation: Samples) -> tuple[Samples, Samples]:
 
 def _pitch(signal: Samples) -> tuple[Samples, Samples]:
     """Return each frame's periodicity, from 0 to 1, and its pitch in octaves above 160 Hz."""
-    window = hann(PITCH_SIZE)
-    spectra = rfft(_centred(signal, PITCH_SIZE) * window, 512)[:, PITCH_BAND]
+    spectra = rfft(windowed(_centred(signal, PITCH_SIZE), hann(PITCH_SIZE)), 512)[:, PITCH_BAND]
     power = np.square(spectra.real) + np.square(spectra.imag)
     correlation = power / (power.sum(axis=1, keepdims=True) + _TINY) @ _LAG_BASIS
     inner = correlation[:, 1:-1]
