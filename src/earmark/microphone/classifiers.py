@@ -10,6 +10,13 @@ from earmark.microphone.paper import PaperSettings, most_often_chosen, top_ten_c
 from earmark.microphone.spectrum import Labels, device_means, squared_distances
 
 
+def _rbf_kernel(rows: Floats, others: Floats, gamma: float) -> Floats:
+    # In place: on thousands of repeats this matrix is most of a study's memory.
+    exponents = squared_distances(rows, others)
+    exponents *= -gamma
+    return np.exp(exponents, out=exponents)
+
+
 @dataclass(frozen=True)
 class SupportVectors:
     """An RBF SVM, one against one, in libsvm's layout."""
@@ -22,7 +29,7 @@ class SupportVectors:
 
     def support(self, rows: Floats) -> Floats:
         """Return each class's share of the duels it wins, with margins breaking ties."""
-        kernel = np.exp(-self.gamma * squared_distances(rows, self.vectors))
+        kernel = _rbf_kernel(rows, self.vectors, float(self.gamma))
         bounds = np.cumsum(self.counts)[:-1]
         pairs = zip(
             np.split(kernel, bounds, 1), np.split(self.coefficients, bounds, 1), strict=True
@@ -111,7 +118,7 @@ def fit_classifier(rows: Floats, labels: Labels, settings: PaperSettings) -> Cla
     svm = SVC(
         C=settings.box_constraint, gamma=gamma, kernel="precomputed" if precomputed else "rbf"
     )
-    svm.fit(np.exp(-gamma * squared_distances(rows, rows)) if precomputed else rows, labels)
+    svm.fit(_rbf_kernel(rows, rows, gamma) if precomputed else rows, labels)
     # scikit-learn flips libsvm's signs when there are two classes.
     sign = -1 if len(svm.classes_) == 2 else 1
     coefficients, intercepts = sign * svm.dual_coef_, sign * svm.intercept_

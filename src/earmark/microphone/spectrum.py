@@ -15,6 +15,7 @@ from earmark.dsp.acoustics import Floats
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import decibels, rfft
+from earmark.learn import parzen
 
 Labels = NDArray[np.intp]
 
@@ -126,10 +127,7 @@ class Discriminant:
 def squared_distances(rows: Floats, others: Floats) -> Floats:
     """Return the squared Euclidean distance of every row to every other."""
     origin = others.mean(axis=0)
-    rows, others = rows - origin, others - origin
-    squares = np.square(rows).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
-    distances: Floats = np.maximum(squares - 2 * rows @ others.T, 0)
-    return distances
+    return parzen.squared_distances(rows - origin, others - origin)
 
 
 def fit_discriminant(
