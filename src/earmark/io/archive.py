@@ -16,7 +16,6 @@ from earmark.io.files import PathLike, atomic_write, open_input, refuse_replacin
 Header = TypeVar("Header", bound=msgspec.Struct)
 Arrays = dict[str, NDArray[Any]]
 
-FORMAT_VERSION = 1
 _HEADER_NAME = "earmark.json"
 
 
@@ -27,11 +26,19 @@ class _Envelope(msgspec.Struct):
 
 
 def save_archive(
-    path: PathLike, kind: str, header: msgspec.Struct, arrays: Mapping[str, NDArray[Any]]
+    path: PathLike,
+    kind: str,
+    header: msgspec.Struct,
+    arrays: Mapping[str, NDArray[Any]],
+    *,
+    version: int = 1,
 ) -> None:
-    """Write atomically. `kind` is what users call the file, such as "microphone library"."""
+    """Write atomically. `kind` is what users call the file, such as "microphone library".
+
+    Each kind counts its own format `version`.
+    """
     refuse_replacing_audio(path)
-    envelope = _Envelope(kind, FORMAT_VERSION, msgspec.Raw(msgspec.json.encode(header)))
+    envelope = _Envelope(kind, version, msgspec.Raw(msgspec.json.encode(header)))
     # A bare ZipInfo has a fixed date, so equal content gives an equal file.
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER_NAME), msgspec.json.encode(envelope))
@@ -40,8 +47,11 @@ def save_archive(
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def load_archive(path: PathLike, kind: str, header_type: type[Header]) -> tuple[Header, Arrays]:
-    """Read what `save_archive` wrote, or raise `InputError` saying why it cannot be used."""
+def load_archive(path: PathLike, kind: str, *header_types: type[Header]) -> tuple[Header, Arrays]:
+    """Read what `save_archive` wrote, or raise `InputError` saying why it cannot be used.
+
+    `header_types` gives the header of each format version of this kind, from 1 upward.
+    """
     with open_input(path) as file:
         if file.read(2) != b"PK":
             raise InputError(path, f"this is not an earmark {kind}")
@@ -55,17 +65,18 @@ def load_archive(path: PathLike, kind: str, header_type: type[Header]) -> tuple[
             envelope = msgspec.json.decode(archive.read(_HEADER_NAME), type=_Envelope)
             if envelope.kind != kind:
                 raise InputError(path, f"this is a {envelope.kind}, not a {kind}")
-            if envelope.format_version > FORMAT_VERSION:
+            if not 1 <= envelope.format_version <= len(header_types):
                 raise InputError(
                     path,
                     f"the {kind} has format version {envelope.format_version}, and this earmark "
-                    f"reads up to {FORMAT_VERSION}: upgrade earmark",
+                    f"reads up to {len(header_types)}: upgrade earmark",
                 )
             arrays = {
                 member.filename.removesuffix(".npy"): _read_array(archive, member)
                 for member in members
                 if member.filename != _HEADER_NAME
             }
+            header_type = header_types[envelope.format_version - 1]
             return msgspec.json.decode(envelope.header, type=header_type), arrays
 
 

@@ -20,7 +20,7 @@ from earmark.microphone.paper import PaperSettings
 from earmark.microphone.rates import ErrorRates
 from earmark.microphone.references import TAKES_KEPT, References
 from earmark.microphone.rule import Trials
-from earmark.microphone.source import Source, listed
+from earmark.microphone.source import Source, read_source
 from earmark.microphone.spectrum import Labels
 from earmark.parallel import SERIAL, Workers
 
@@ -61,7 +61,7 @@ def evaluate(
     to act as strangers.
     """
     references = References.read(
-        listed(source), method=method, paper=paper, keep=keep, audio=audio, workers=workers
+        read_source(source), method=method, paper=paper, keep=keep, audio=audio, workers=workers
     )
     grouping, condition = references.grouping, references.condition
     splits = [

@@ -21,7 +21,7 @@ from earmark.microphone.profile import Profile
 from earmark.microphone.rates import ErrorRates
 from earmark.microphone.references import TAKES_KEPT, References
 from earmark.microphone.repeats import KnownSound
-from earmark.microphone.source import Source, listed
+from earmark.microphone.source import Source, read_source
 from earmark.microphone.spectrum import Discriminant
 from earmark.microphone.speech import CosineScorer
 from earmark.microphone.takes import Origin, Take
@@ -121,7 +121,7 @@ class Library:
         self, source: Source, *, audio: AudioOptions = DEFAULT_AUDIO, workers: Workers = SERIAL
     ) -> Self:
         """Return a library that also holds the references in `source`, validated afresh."""
-        return self.of(self.references.extended(listed(source), audio, workers), workers)
+        return self.of(self.references.extended(read_source(source), audio, workers), workers)
 
     def remove(self, devices: Iterable[str], *, workers: Workers = SERIAL) -> Self:
         """Return a library without these devices, validated afresh."""
@@ -195,7 +195,7 @@ def enroll(
     be used are listed in `library.references.refused`.
     """
     references = References.read(
-        listed(source), method=method, paper=paper, keep=keep, audio=audio, workers=workers
+        read_source(source), method=method, paper=paper, keep=keep, audio=audio, workers=workers
     )
     return Library.of(references, workers)
 
