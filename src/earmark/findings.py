@@ -1,8 +1,10 @@
 """What earmark says about one input. Each question extends `Finding` with its own fields."""
 
-from typing import Any
+from typing import Any, Self
 
 import msgspec
+
+from earmark.errors import InputError
 
 
 class Input(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -17,6 +19,13 @@ class Caveat(msgspec.Struct, frozen=True):
 
     code: str
     text: str
+
+
+class Propositions(msgspec.Struct, frozen=True):
+    """The two explanations that a `log10_lr` compares, as clauses. Positive favours the first."""
+
+    first: str
+    second: str
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,6 +45,17 @@ class Refusal(msgspec.Struct, frozen=True):
 
     input: Input
     error: str
+
+    @classmethod
+    def of(cls, error: InputError) -> Self:
+        return cls(Input(error.path), error.reason)
+
+
+def at_bound(log10_lr: float) -> Caveat:
+    """Return the caveat of a ratio that was cut off by what validation can support."""
+    times = float(f"{10 ** abs(log10_lr):.2g}")
+    text = f"The ratio is at its bound: the validation cannot support more than {times:,g} to 1."
+    return Caveat("ratio-at-bound", text)
 
 
 def json_line(answer: msgspec.Struct) -> bytes:

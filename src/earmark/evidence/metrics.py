@@ -9,29 +9,58 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.evidence.calibration import Floats
+from earmark._typing import Floats
+from earmark.evidence.sources import source_weights
 
 _Z_95 = 1.959963984540054
 
 
 class Rate(msgspec.Struct, frozen=True):
-    """A share of trials with its 95% Wilson interval."""
+    """A share of trials, with a 95% interval that counts their `sources`.
+
+    `sources` is 0 in a file saved by version 0.1, whose intervals count trials.
+    """
 
     value: float
     low: float
     high: float
     trials: int
+    sources: int = 0
 
     def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%}, {self.trials:,} trials)"
+        return self.described("sources")
+
+    def described(self, sources: str) -> str:
+        """Return the rate in words, where `sources` is a plural such as "devices"."""
+        if not self.trials:
+            return "not tested"
+        noun = sources.removesuffix("s") if self.sources == 1 else sources
+        counted = f" of {self.sources:,} {noun}" if self.sources else ""
+        interval = f"{self.low:.1%} to {self.high:.1%}"
+        return f"{self.value:.1%} ({interval}, {self.trials:,} trials{counted})"
 
 
-def rate(outcomes: ArrayLike) -> Rate:
-    """Return the share of true values; with no trials the interval is 0 to 1."""
+def rate(outcomes: ArrayLike, sources: ArrayLike | None = None) -> Rate:
+    """Return the share of true outcomes, given the device, speaker or owner behind each.
+
+    A source's trials may all go the same way, so the interval is Clopper and Pearson's for one
+    trial a source, and for fewer where some sources hold most of the trials (Kish's effective
+    size). Repeating trials never narrows it. With no trials it is 0 to 1.
+    """
     hits = np.ravel(outcomes)
     trials = len(hits)
     if not trials:
         return Rate(0.0, 0.0, 1.0, 0)
+    if sources is not None:
+        from scipy.special import betaincinv
+
+        weights = source_weights(sources, trials)
+        size = trials**2 / (1 / weights).sum()
+        yes, no = size * hits.mean(), size * (1 - hits.mean())
+        low = float(betaincinv(yes, no + 1, 0.025)) if yes else 0.0
+        high = float(betaincinv(yes + 1, no, 0.975)) if no else 1.0
+        value = round(float(hits.mean()), 4)
+        return Rate(value, round(low, 4), round(high, 4), trials, round(weights.sum()))
     share, extra = float(hits.mean()), _Z_95**2 / trials
     centre = (share + extra / 2) / (1 + extra)
     half = math.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
