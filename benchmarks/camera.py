@@ -15,12 +15,12 @@ import numpy as np
 from benchmarks.camera_listings import CAMERA_DATA, Listing, listings
 from benchmarks.timing import print_table
 from earmark import camera
+from earmark.camera.catalog.vocabulary import DATA as PACKAGE_DATA
+from earmark.camera.catalog.vocabulary import FEATURES
 from earmark.camera.fscs import PAPER_FEATURES
-from earmark.camera.likelihood import Matcher
-from earmark.camera.parameters import Parameters
+from earmark.camera.matching.likelihood import Matcher
+from earmark.camera.matching.parameters import Parameters
 from earmark.camera.verification import check_claim
-from earmark.camera.vocabulary import DATA as PACKAGE_DATA
-from earmark.camera.vocabulary import FEATURES
 from earmark.evidence.metrics import area_under_roc, rate
 
 FSCS = camera.Method("fscs")

@@ -6,9 +6,9 @@ import re
 from typing import NamedTuple
 
 from benchmarks.data import DATA
-from earmark.camera import vocabulary
-from earmark.camera.catalog import Catalog
-from earmark.camera.observations import Observation, observe
+from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.reading.observations import Observation, observe
 
 CAMERA_DATA = DATA / "camera"
 _NAMING = re.compile(r"title|model(?<!battery model)|\bmpn\b|\bupc|\bean\b|\bsku|url|part number")

@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks.camera_listings import CAMERA_DATA, Listing, listings
 from benchmarks.timing import EARMARK, best_time, command_cost, print_table
 from earmark import camera
-from earmark.camera.values import sensor_diagonal, sides
+from earmark.camera.catalog.values import sensor_diagonal, sides
 from earmark.io.tables import read_table
 
 LARGE = 100_000

@@ -10,8 +10,8 @@ from benchmarks.camera_listings import listings
 from earmark import camera
 from earmark.camera import Method, Observation, evaluate, identify, load_catalog, rank, verify
 from earmark.camera.fscs import PAPER_FEATURES, Fscs
-from earmark.camera.likelihood import Matcher
-from earmark.camera.parameters import shipped_parameters
+from earmark.camera.matching.likelihood import Matcher
+from earmark.camera.matching.parameters import shipped_parameters
 from earmark.errors import ParameterError
 from earmark.findings import json_line
 from earmark.report.camera import camera_section

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmark.camera import observe
-from earmark.camera.display import as_json, show
+from earmark.camera.catalog.display import as_json, show
+from earmark.camera.catalog.values import numbers_in
+from earmark.camera.catalog.vocabulary import FEATURES, Meaning, meanings
 from earmark.camera.reading.readers import read
-from earmark.camera.values import numbers_in
-from earmark.camera.vocabulary import FEATURES, Meaning, meanings
 
 
 def observed(catalog, known):

@@ -81,7 +81,7 @@ def test_catalog_and_evaluate(run, tmp_path):
 def test_a_verdict_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-c", "from earmark.cli import main; main()"]
     imported = subprocess.run([*command, *IDENTIFY, *T430], capture_output=True, check=True).stderr
-    assert b"earmark.camera.likelihood" in imported
+    assert b"earmark.camera.matching.likelihood" in imported
     assert not [
         name for name in (b"numba", b"sklearn", b"scipy", b"matplotlib") if name in imported
     ]

@@ -6,10 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import TypeVar
 
-from earmark.camera.catalog import Catalog
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.findings import CameraFinding, Verification
 from earmark.camera.identification import LIKELIHOOD, Method, identify
-from earmark.camera.observations import Known, Observation, merge, observe, read_observations
-from earmark.camera.results import CameraFinding, Verification
+from earmark.camera.reading.observations import (
+    Known,
+    Observation,
+    merge,
+    observe,
+    read_observations,
+)
 from earmark.camera.verification import verify
 from earmark.errors import InputError
 from earmark.findings import Refusal

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import earmark
-from earmark.camera.catalog import Catalog
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.catalog.values import Cylinder, Value, tidy
+from earmark.camera.catalog.vocabulary import Feature
 from earmark.camera.fscs import PAPER_EPSILON, PAPER_THRESHOLD, Fscs, whole
 from earmark.camera.identification import Method
-from earmark.camera.likelihood import Matcher, Observed
-from earmark.camera.values import Cylinder, Value, tidy
-from earmark.camera.vocabulary import Feature
+from earmark.camera.matching.likelihood import Matcher, Observed
 from earmark.errors import ParameterError
 from earmark.findings import Caveat, Finding
 

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.camera.catalog import Catalog, Column
-from earmark.camera.kernels import Words, padded_sides
-from earmark.camera.values import Value
-from earmark.camera.vocabulary import Feature
+from earmark.camera.catalog.models import Catalog, Column
+from earmark.camera.catalog.values import Value
+from earmark.camera.catalog.vocabulary import Feature
+from earmark.camera.matching.comparisons import Words, padded_sides
 
 Floats = NDArray[np.float64]
 

@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from earmark.camera import explanation
-from earmark.camera.catalog import Catalog
-from earmark.camera.display import as_json
-from earmark.camera.explanation import LEADERS, listing
+from earmark.camera.catalog.display import as_json
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.findings import CameraFinding, Candidate, Claim, Evidence
 from earmark.camera.fscs import PAPER_EPSILON, Fscs
-from earmark.camera.likelihood import Matcher, Posterior, best_first, shortlist
-from earmark.camera.measurement import Planner
-from earmark.camera.observations import Known, Observation, observe
-from earmark.camera.parameters import Parameters
-from earmark.camera.results import CameraFinding, Candidate, Claim, Evidence
+from earmark.camera.matching import explanation
+from earmark.camera.matching.explanation import LEADERS, listing
+from earmark.camera.matching.likelihood import Matcher, Posterior, best_first, shortlist
+from earmark.camera.matching.measurement import Planner
+from earmark.camera.matching.parameters import Parameters
+from earmark.camera.reading.observations import Known, Observation, observe
 from earmark.camera.verification import check_claim
 from earmark.errors import ParameterError
 from earmark.findings import Caveat

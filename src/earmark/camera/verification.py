@@ -2,13 +2,13 @@
 
 import difflib
 
-from earmark.camera import explanation
-from earmark.camera.catalog import Catalog
-from earmark.camera.display import as_json
+from earmark.camera.catalog.display import as_json
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.findings import Claim, Verification
 from earmark.camera.fscs import PAPER_FEATURES, whole
-from earmark.camera.likelihood import Matcher, Posterior
-from earmark.camera.observations import Known, observe
-from earmark.camera.results import Claim, Verification
+from earmark.camera.matching import explanation
+from earmark.camera.matching.likelihood import Matcher, Posterior
+from earmark.camera.reading.observations import Known, observe
 from earmark.errors import InputError
 from earmark.findings import Caveat
 

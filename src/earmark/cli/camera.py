@@ -60,7 +60,7 @@ def _catalog_options(*, positional: bool = False) -> Callable[[options.Command],
         def with_catalog(
             path: str | None, kinds: Any, file: str | None = None, **others: Any
         ) -> None:
-            from earmark.camera.loading import DEMO_CATALOG, catalog_files, load_catalog
+            from earmark.camera.catalog.loading import DEMO_CATALOG, catalog_files, load_catalog
             from earmark.io.files import refuse_overwrite
 
             if (name := path or file) is None or (path and file):
@@ -108,7 +108,7 @@ def _inputs(
     values: Sequence[tuple[str, str]],
     *outputs: str | None,
 ) -> tuple[list["NamedPath"], "Observation"]:
-    from earmark.camera.observations import interpret
+    from earmark.camera.reading.observations import interpret
     from earmark.cli.output import input_files
 
     if not paths and not values:

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from earmark.camera.explanation import LOG10_LR_LIMIT, listing
-from earmark.camera.results import CameraFinding, Candidate, Evidence, Verification
+from earmark.camera.findings import CameraFinding, Candidate, Evidence, Verification
+from earmark.camera.matching.explanation import LOG10_LR_LIMIT, listing
 from earmark.evidence.strength import in_words
 from earmark.findings import Caveat, Refusal
 from earmark.report.figures import COLOURS

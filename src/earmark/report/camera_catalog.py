@@ -4,9 +4,9 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from earmark.camera.catalog.summary import Survey
 from earmark.camera.evaluation import CURVES, Evaluation
-from earmark.camera.explanation import listing
-from earmark.camera.surveying import Survey
+from earmark.camera.matching.explanation import listing
 from earmark.report.parts import Caveats, Figure, Paragraph, Part, Section, Table
 
 if TYPE_CHECKING:

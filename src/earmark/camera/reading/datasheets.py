@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from earmark.camera.catalog.vocabulary import FEATURES, NAMES, Feature, meanings, words
 from earmark.camera.reading.numerals import clean
 from earmark.camera.reading.readers import MAX_VALUE_LENGTH
-from earmark.camera.vocabulary import FEATURES, NAMES, Feature, meanings, words
 
 _BULLET = re.compile(r"^[\s|]*(?:[-*•·▪#>]+\s+)?|\*\*|[\s|]+$")
 # A colon between digits belongs to a value: "16:9".

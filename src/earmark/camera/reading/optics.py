@@ -2,10 +2,10 @@
 
 import re
 
+from earmark.camera.catalog.values import Illumination, sensor_diagonal, tidy
+from earmark.camera.catalog.vocabulary import Feature
 from earmark.camera.reading.numerals import NUMBER, TO, outside_brackets
 from earmark.camera.reading.quantities import Interval, convert, span, unit_pattern
-from earmark.camera.values import Illumination, sensor_diagonal, tidy
-from earmark.camera.vocabulary import Feature
 
 _NAMED_FORMATS = {
     "full frame": r"full.?frame|\bfx\b",

@@ -4,9 +4,9 @@ import functools
 import re
 from typing import NamedTuple
 
+from earmark.camera.catalog.values import Cylinder, tidy
+from earmark.camera.catalog.vocabulary import Feature, units_of
 from earmark.camera.reading.numerals import NUMBER, TO, clauses, outside_brackets
-from earmark.camera.values import Cylinder, tidy
-from earmark.camera.vocabulary import Feature, units_of
 
 Interval = tuple[float, float]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from earmark.camera.reading import optics, quantities, wording
+from earmark.camera.catalog.values import Cylinder, Value, numbers_in
+from earmark.camera.catalog.vocabulary import Feature, Meaning, families_of
+from earmark.camera.reading import categories, optics, quantities
 from earmark.camera.reading.numerals import clean, spellings
-from earmark.camera.values import Cylinder, Value, numbers_in
-from earmark.camera.vocabulary import Feature, Meaning, families_of
 
 MAX_VALUE_LENGTH = 2000
 
@@ -18,9 +18,9 @@ _Reader = Callable[[str, Feature, str], Value | None]
 _VERBATIM: dict[str, _Reader] = {
     reader.__name__: reader
     for reader in (
-        *(optics.resolutions, optics.iso, wording.phrase, wording.items, wording.term),
-        *(wording.terms, wording.codes, wording.flag, wording.brand, wording.year),
-        wording.processor,
+        *(optics.resolutions, optics.iso, categories.phrase, categories.items, categories.term),
+        *(categories.terms, categories.codes, categories.flag, categories.brand, categories.year),
+        categories.processor,
     )
 }
 _NUMERIC: dict[str, _Reader] = {
@@ -72,7 +72,7 @@ def _read_clean(meaning: Meaning, text: str, mark: str) -> Reading:
     if feature.reader in _VERBATIM:
         value = _VERBATIM[feature.reader](text, feature, meaning.unit)
         if value is None and feature.open and not meaning.incidental:
-            value = wording.phrase(text, feature, "")
+            value = categories.phrase(text, feature, "")
         return _checked(value, feature)
     if _LONG_NUMERAL.search(text):
         return Reading(problem=NO_VALUE)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from earmark.camera import vocabulary
+from earmark.camera.catalog import vocabulary
 from earmark.camera.reading.numerals import clean, decimal_mark
 from earmark.errors import InputError
 from earmark.io.files import PathLike

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 from unicodedata import normalize
 
-from earmark.camera import vocabulary
-from earmark.camera.catalog import Catalog, Column
-from earmark.camera.derivation import DERIVATIONS
+from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.derivation import DERIVATIONS
+from earmark.camera.catalog.kinds import infer
+from earmark.camera.catalog.models import Catalog, Column
+from earmark.camera.catalog.values import Value
+from earmark.camera.catalog.vocabulary import FEATURES, Feature, Kind, Meaning
+from earmark.camera.findings import Unread
 from earmark.camera.reading import records
-from earmark.camera.reading.inference import infer
 from earmark.camera.reading.readers import Reading, combine, problem_in, read, read_all
-from earmark.camera.results import Unread
-from earmark.camera.values import Value
-from earmark.camera.vocabulary import FEATURES, Feature, Kind, Meaning
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Input
 from earmark.io.documents import read_documents, syntax_of

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from earmark.camera import kernels
-from earmark.camera.catalog import Catalog
-from earmark.camera.likelihood import (
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.catalog.vocabulary import FEATURES
+from earmark.camera.matching import comparisons
+from earmark.camera.matching.likelihood import (
     Matcher,
     Observed,
     level_ratios,
     reliability_names,
     vote_shares,
 )
-from earmark.camera.observations import Observation
-from earmark.camera.parameters import WRONG, Line, Mixture, Parameters, Reliability
-from earmark.camera.vocabulary import FEATURES
+from earmark.camera.matching.parameters import WRONG, Line, Mixture, Parameters, Reliability
+from earmark.camera.reading.observations import Observation
 from earmark.evidence.calibration import calibrate
 
 Floats = NDArray[np.float64]
@@ -135,9 +135,9 @@ def _mixtures(catalog: Catalog, examples: Sequence[_Example]) -> dict[str, Mixtu
 def _unseen_kinds(mixtures: dict[str, Mixture]) -> dict[str, Mixture]:
     """Give every kind of comparison shares: a stand-in's, or else equal ones."""
     unseen = {}
-    for kind in kernels.KINDS:
+    for kind in comparisons.KINDS:
         for name in (f"<{kind.__name__}>", f"<{kind.__name__}>:point")[
-            : 1 + issubclass(kind, kernels.Interval)
+            : 1 + issubclass(kind, comparisons.Interval)
         ]:
             equal = dict.fromkeys((*kind.levels, WRONG), round(1 / (len(kind.levels) + 1), 4))
             unseen[name] = mixtures.get(name) or mixtures.get(_STAND_INS.get(name, ""), equal)

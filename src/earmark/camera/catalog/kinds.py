@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+from earmark.camera.catalog.vocabulary import FEATURES, Feature, Kind, Meaning, table_of_unit, words
 from earmark.camera.reading.numerals import clean
 from earmark.camera.reading.readers import read
-from earmark.camera.vocabulary import FEATURES, Feature, Kind, Meaning, table_of_unit, words
 
 READER_OF_KIND: dict[Kind, str] = {
     "number": "number",

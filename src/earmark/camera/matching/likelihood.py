@@ -19,10 +19,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.camera.catalog import Catalog, Column, Indices
-from earmark.camera.kernels import DIFFERS, NOT_LISTED, Floats, Interval
-from earmark.camera.parameters import WRONG, Parameters, Reliability, shipped_parameters
-from earmark.camera.values import Value
+from earmark.camera.catalog.models import Catalog, Column, Indices
+from earmark.camera.catalog.values import Value
+from earmark.camera.matching.comparisons import DIFFERS, NOT_LISTED, Floats, Interval
+from earmark.camera.matching.parameters import WRONG, Parameters, Reliability, shipped_parameters
 
 Observed = tuple[str, Value, bool]
 

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.camera import vocabulary
-from earmark.camera.kernels import Kernel, kernel_for
-from earmark.camera.results import Unread
-from earmark.camera.values import Value
-from earmark.camera.vocabulary import Feature, Meaning
+from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.values import Value
+from earmark.camera.catalog.vocabulary import Feature, Meaning
+from earmark.camera.findings import Unread
+from earmark.camera.matching.comparisons import Kernel, kernel_for
 from earmark.findings import Input
 
 Indices = NDArray[np.intp]

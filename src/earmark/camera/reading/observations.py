@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
-from earmark.camera import vocabulary
-from earmark.camera.catalog import Catalog
-from earmark.camera.derivation import OF_OBSERVATIONS
-from earmark.camera.kernels import AGREES, CLOSE, kernel_for
+from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.derivation import OF_OBSERVATIONS
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.catalog.values import Value
+from earmark.camera.catalog.vocabulary import Meaning
+from earmark.camera.findings import Unread
+from earmark.camera.matching.comparisons import AGREES, CLOSE, kernel_for
 from earmark.camera.reading import datasheets, devices, records
 from earmark.camera.reading.numerals import decimal_mark
 from earmark.camera.reading.readers import NO_VALUE, combine, problem_in, read_all
-from earmark.camera.results import Unread
-from earmark.camera.values import Value
-from earmark.camera.vocabulary import Meaning
 from earmark.errors import InputError
 from earmark.findings import Input
 from earmark.io.documents import MAX_DOCUMENT_BYTES, parse_documents, syntax_of

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from earmark.camera.catalog import Catalog
-from earmark.camera.display import show
-from earmark.camera.kernels import Floats
-from earmark.camera.likelihood import Matcher
-from earmark.camera.parameters import WRONG
-from earmark.camera.results import Measurement
+from earmark.camera.catalog.display import show
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.findings import Measurement
+from earmark.camera.matching.comparisons import Floats
+from earmark.camera.matching.likelihood import Matcher
+from earmark.camera.matching.parameters import WRONG
 
 # The posterior is summed up by this many evenly spaced draws.
 _DRAWS = (np.arange(48) + 0.5) / 48

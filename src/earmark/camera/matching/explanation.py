@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 import earmark
-from earmark.camera.catalog import Catalog, Indices
-from earmark.camera.derivation import OF_OBSERVATIONS
-from earmark.camera.display import show
-from earmark.camera.kernels import AGREEMENTS
-from earmark.camera.likelihood import LISTED_PRIOR, Posterior
-from earmark.camera.observations import Observation
-from earmark.camera.results import Candidate, Evidence
+from earmark.camera.catalog.derivation import OF_OBSERVATIONS
+from earmark.camera.catalog.display import show
+from earmark.camera.catalog.models import Catalog, Indices
+from earmark.camera.findings import Candidate, Evidence
+from earmark.camera.matching.comparisons import AGREEMENTS
+from earmark.camera.matching.likelihood import LISTED_PRIOR, Posterior
+from earmark.camera.reading.observations import Observation
 from earmark.findings import Caveat
 
 LEADERS = 5

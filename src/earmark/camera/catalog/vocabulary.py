@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 Kind = Literal["phrase", "number", "interval", "collection"]
 
-DATA = Path(__file__).with_name("data")
+DATA = Path(__file__).parents[1] / "data"
 _SOURCE: dict[str, Any] = tomllib.loads((DATA / "vocabulary.toml").read_text("utf-8"))
 NAMES: dict[str, Any] = _SOURCE["names"]
 

@@ -2,8 +2,8 @@
 
 import re
 
+from earmark.camera.catalog.vocabulary import Feature, terms_of
 from earmark.camera.reading.quantities import NO
-from earmark.camera.vocabulary import Feature, terms_of
 
 _YES = r"(?:yes|y|true|1|ja|oui|on|wahr|supported|support|available|built.?in|with)\b|[○✓✔x]$"
 _ABSENT = rf"{NO}|(?:n|0|non|off|falsch|optional|tiff|eye-?fi.*)$|not\b|[✗✘]"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from earmark.camera.values import Value, tidy
+from earmark.camera.catalog.values import Value, tidy
 
 # Compact cameras' actual focal lengths start below this, and 35 mm equivalents above it.
 _SHORTEST_EQUIVALENT_MM = 21

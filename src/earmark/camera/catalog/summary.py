@@ -3,10 +3,10 @@
 import msgspec
 import numpy as np
 
-from earmark.camera.catalog import Catalog
-from earmark.camera.display import show
+from earmark.camera.catalog.display import show
+from earmark.camera.catalog.models import Catalog
+from earmark.camera.findings import Unread
 from earmark.camera.fscs import Fscs, whole
-from earmark.camera.results import Unread
 from earmark.findings import Finding
 
 

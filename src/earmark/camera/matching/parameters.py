@@ -4,7 +4,7 @@ import functools
 
 import msgspec
 
-from earmark.camera.vocabulary import DATA
+from earmark.camera.catalog.vocabulary import DATA
 
 # The share of comparisons at each level of agreement, by the level's name, and "wrong".
 Mixture = dict[str, float]

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from earmark.camera.values import Cylinder, Illumination, Value
-from earmark.camera.vocabulary import Feature
+from earmark.camera.catalog.values import Cylinder, Illumination, Value
+from earmark.camera.catalog.vocabulary import Feature
 
 _MOST_ITEMS = 4
 

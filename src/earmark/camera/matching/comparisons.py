@@ -11,9 +11,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.camera.results import Agreement
-from earmark.camera.values import Value, sensor_diagonal, sides
-from earmark.camera.vocabulary import Feature, families_of
+from earmark.camera.catalog.values import Value, sensor_diagonal, sides
+from earmark.camera.catalog.vocabulary import Feature, families_of
+from earmark.camera.findings import Agreement
 
 Floats = NDArray[np.float32]
 Names = tuple[str, ...]
