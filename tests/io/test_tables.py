@@ -8,9 +8,9 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earmark.errors import InputError
+from earmark.errors import InputError, ParameterError
 from earmark.io import tables, workbooks
-from earmark.io.tables import read_rows, read_table, write_csv
+from earmark.io.tables import read_rows, read_table, read_tables, write_csv
 from earmark.io.text import read_text
 
 COLUMNS = ("model", "size", "note")
@@ -21,6 +21,10 @@ def delimited(separator=",", rows=(COLUMNS, *ROWS), **options):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, **options).writerows(rows)
     return text.getvalue()
+
+
+def codes(read):
+    return [caveat.code for caveat in read.caveats]
 
 
 def saved(tmp_path, content):
@@ -51,10 +55,27 @@ def test_separators_and_encodings(tmp_path, separator, encoding):
     [
         ("path,device\nзапись.wav,телефон Ивана\n", "cp1251"),
         ("型号,重量,尺寸\nA,1,110 毫米\n", "gbk"),
+        ("型番,重さ\nA,1\n", "cp932"),
+        ("Size: Ø111 x 82 mm\n", "cp1252"),
+        ("model,size\nA,Ø 70 mm\n", "cp1252"),
     ],
 )
 def test_other_scripts(tmp_path, text, encoding):
-    assert read_text(saved(tmp_path, text.encode(encoding))) == text
+    assumed = read_text(saved(tmp_path, text.encode(encoding)))
+    assert (assumed, codes(assumed)) == (text, ["encoding-assumed"])
+    assert not read_text(saved(tmp_path, text)).caveats
+
+
+def test_a_stated_encoding_overrules_the_guess(tmp_path):
+    path = saved(tmp_path, "site;n\nŁódź;1\n".encode("cp1250"))
+    assert "Windows-1252" in read_table(path).caveats[0].text
+    stated = read_table(path, encoding="Windows-1250")
+    assert (stated.rows, stated.caveats) == ([("Łódź", "1")], ())
+    with pytest.raises(InputError, match="is not utf-8"):
+        read_table(path, encoding="utf-8")
+    for name in ("klingon", "hex"):
+        with pytest.raises(ParameterError, match=name):
+            read_table(path, encoding=name)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +116,44 @@ def test_workbook_sheet_and_header_are_found(tmp_path):
     table = read_table(path, expected=["model"])
     assert table.columns == ("Model", "g")
     assert (table.rows, table.line_numbers) == ([("A", "0.3"), ("7", "670")], [5, 6])
+    assert "'About'" in table.caveats[0].text
+
+
+def test_no_sheet_is_lost_in_silence(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "sites.xlsx") as book:
+        for name in ("North", "South", "Old"):
+            sheet = book.add_worksheet(name)
+            sheet.write_row("A1", ["model", "g"]), sheet.write_row("A2", [name, 1])
+        sheet.hide()
+        book.add_worksheet("Notes").write_row("A1", ["model", "means the type"])
+        book.add_worksheet("Empty")
+    north, south = read_tables(path, expected=["model", "g"])
+    assert (north.sheet, south.sheet, south.rows) == ("North", "South", [("South", "1")])
+    assert [caveat.text.rpartition(": ")[2] for caveat in north.caveats] == ["'Old'.", "'Notes'."]
+    for one in (read_table(path, expected=["model", "g"]), read_rows(path)):
+        assert one.caveats[1].text.endswith("'South', 'Notes'.")
+
+
+def test_merged_cells_errors_and_uncalculated_formulas(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:D1", "Stock")
+        sheet.write_row("A2", ["brand", "model", "g", "kg"])
+        sheet.merge_range("A3:A5", "Heron")
+        sheet.write_column("B3", ["A1", "A2", "A3"])
+        sheet.merge_range("C3:D3", "unknown")
+        sheet.write_formula("C4", "=NA()", value="#N/A")
+        sheet.write_formula("D4", "=C4/1000")
+        sheet.write_formula("C5", "=1+1", value=2)
+        sheet.write_formula("D5", "=C5/1000", value="")
+    table = read_table(path)
+    assert table.rows == [
+        ("Heron", "A1", "unknown", "unknown"),
+        ("Heron", "A2", "", ""),
+        ("Heron", "A3", "2", ""),
+    ]
+    assert codes(table) == ["cells-unread"]
+    assert "g in row 4 (#N/A), kg in row 4 (#UNCALCULATED!), kg in row 5" in table.caveats[0].text
 
 
 @pytest.mark.parametrize(

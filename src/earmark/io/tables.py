@@ -7,15 +7,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from earmark.errors import InputError
+from earmark.findings import Caveat
 from earmark.io.files import PathLike, atomic_write, read_bytes
 from earmark.io.text import decode_text
 from earmark.io.workbooks import MAX_CELLS, is_workbook, read_sheets
 
 MAX_TABLE_BYTES = 128 * 2**20
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
+ERROR_CELL = re.compile(r"#N/A|#(?:DIV/0|NAME|NULL|NUM|REF|VALUE|SPILL|CALC|UNCALCULATED)[!?]")
 
 # On a tie the earlier wins: a comma is the likeliest of these to be part of a value.
 _SEPARATORS = "\t;,|"
@@ -25,6 +27,9 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[^\S\r\n]*(?=[\r\n])', re.IGNORECASE)
 # A quoted cell left inside another shows that the row was cut at the wrong separator.
 _UNSPLIT_QUOTE = re.compile(rf'[{_SEPARATORS}]"\w')
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
+_ERRORS_NAMED = 5
+
+_Expected = Collection[str] | Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -33,47 +38,77 @@ class Table:
 
     `line_numbers` gives each row's line in the file, or row in the sheet, counted from 1.
     `separator` is None for a workbook, whose numbers are always written with a decimal point.
+    `sheet` is None unless the workbook has several. `caveats`, which belong in the finding, name
+    an assumed encoding, sheets that were not read, and error cells, which are left empty.
     """
 
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
     line_numbers: list[int]
     separator: str | None
+    sheet: str | None = None
+    caveats: tuple[Caveat, ...] = ()
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The non-empty rows of a file, with no header assumed. Their lengths may differ."""
+    """The non-empty rows of a file, with no header assumed. Their lengths may differ.
+
+    The other fields are as in `Table`, but error cells keep their text, such as #N/A.
+    """
 
     rows: list[tuple[str, ...]]
     line_numbers: list[int]
     separator: str | None
+    sheet: str | None = None
+    caveats: tuple[Caveat, ...] = ()
 
 
-def read_rows(path: PathLike) -> Rows:
-    """Read delimited text, or the first sheet that holds anything, without seeking a header."""
-    return _read_grids(path)[0]
+def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Rows]:
+    """Read delimited text, or every visible sheet that holds anything, without seeking a header.
+
+    The caveats about the whole file are with the first. Raises `InputError`, also for a file of
+    more than 128 MiB or 20 million cells.
+    """
+    data = read_bytes(path, limit=MAX_TABLE_BYTES)
+    if is_workbook(data):
+        sheets = [sheet for sheet in read_sheets(path, data) if any(map(any, sheet.cells))]
+        shown = [sheet for sheet in sheets if not sheet.hidden]
+        grids = [
+            replace(_filled(enumerate(cells, 1), None), sheet=name if len(shown) > 1 else None)
+            for name, _, cells in shown
+        ]
+        caveats = _unread(path, [sheet.name for sheet in sheets if sheet.hidden], "Hidden sheets")
+    else:
+        text = decode_text(path, data, encoding)
+        grids, caveats = [_split_text(path, text)], text.caveats
+    grids = [grid for grid in grids if grid.rows]
+    if not grids:
+        raise InputError(path, "the table is empty")
+    return [replace(grids[0], caveats=caveats), *grids[1:]]
 
 
-def read_table(path: PathLike, *, expected: Collection[str] | Callable[[str], bool] = ()) -> Table:
+def read_rows(path: PathLike, *, encoding: str | None = None) -> Rows:
+    """Return the first of `read_grids`, with a caveat that names the other sheets."""
+    first, *others = read_grids(path, encoding=encoding)
+    return replace(first, caveats=first.caveats + _unread(path, [grid.sheet for grid in others]))
+
+
+def read_tables(
+    path: PathLike, *, expected: _Expected = (), encoding: str | None = None
+) -> list[Table]:
+    """As `read_table`, but of a workbook every sheet whose header is about as apt as the best."""
+    return _read_tables(path, expected, encoding, every_sheet=True)
+
+
+def read_table(path: PathLike, *, expected: _Expected = (), encoding: str | None = None) -> Table:
     """Read a table with a header, skipping titles above it and empty rows and columns.
 
     `expected` holds column names, matched without case, or is a test for one. It helps to find
     the header, and the sheet in a workbook; the names need not be present. A column that has
-    values and no name is called "column N". Raises `InputError`, also for a file of more than
-    128 MiB or 20 million cells.
+    values and no name is called "column N". Raises `InputError`, as `read_grids` does.
     """
-    if callable(expected):
-        is_expected = expected
-    else:
-        wanted = {name.casefold() for name in expected}
-
-        def is_expected(cell: str, /) -> bool:
-            return cell.casefold() in wanted
-
-    headers = [(grid, *_find_header(grid, is_expected)) for grid in _read_grids(path)]
-    grid, header_index, _ = max(headers, key=lambda found: found[2])
-    return _below_header(path, grid, header_index)
+    return _read_tables(path, expected, encoding, every_sheet=False)[0]
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -97,16 +132,32 @@ def _inert(cell: object) -> object:
     return cell
 
 
-def _read_grids(path: PathLike) -> list[Rows]:
-    data = read_bytes(path, limit=MAX_TABLE_BYTES)
-    if is_workbook(data):
-        grids = [_filled(enumerate(sheet, 1), None) for sheet in read_sheets(path, data)]
+def _read_tables(
+    path: PathLike, expected: _Expected, encoding: str | None, every_sheet: bool
+) -> list[Table]:
+    if callable(expected):
+        is_expected = expected
     else:
-        grids = [_split_text(path, decode_text(path, data))]
-    grids = [grid for grid in grids if grid.rows]
-    if not grids:
-        raise InputError(path, "the table is empty")
-    return grids
+        wanted = {name.casefold() for name in expected}
+
+        def is_expected(cell: str, /) -> bool:
+            return cell.casefold() in wanted
+
+    grids = read_grids(path, encoding=encoding)
+    headers, matches = zip(*(_find_header(grid, is_expected) for grid in grids), strict=True)
+    # One known name may be a chance word on a sheet of notes.
+    apt = [k for k, count in enumerate(matches) if count >= min(2, max(matches))]
+    kept = apt if every_sheet else [matches.index(max(matches))]
+    first, *others = (_below_header(path, grids[k], headers[k]) for k in kept)
+    unread = _unread(path, [grid.sheet for k, grid in enumerate(grids) if k not in kept])
+    return [replace(first, caveats=grids[0].caveats + unread + first.caveats), *others]
+
+
+def _unread(
+    path: PathLike, sheets: Sequence[str | None], kind: str = "Other sheets"
+) -> tuple[Caveat, ...]:
+    text = f"{kind} of {path} were not read: {', '.join(map(repr, sheets))}."
+    return (Caveat("sheets-skipped", text),) if sheets else ()
 
 
 def _filled(numbered: Iterable[tuple[int, Sequence[str]]], separator: str | None) -> Rows:
@@ -198,4 +249,22 @@ def _below_header(path: PathLike, grid: Rows, header_index: int) -> Table:
     if len(kept) < width:
         rows = [tuple(row[i] for i in kept) for row in rows]
     columns = tuple(header[i] or f"column {i + 1}" for i in kept)
-    return Table(columns, rows, line_numbers, grid.separator)
+    return _without_errors(path, Table(columns, rows, line_numbers, grid.separator, grid.sheet))
+
+
+def _without_errors(path: PathLike, table: Table) -> Table:
+    errors = []
+    for index, row in enumerate(table.rows):
+        if "#" in "".join(row):
+            faulty = [i for i, cell in enumerate(row) if ERROR_CELL.fullmatch(cell)]
+            line = table.line_numbers[index]
+            errors += [f"{table.columns[i]} in row {line} ({row[i]})" for i in faulty]
+            table.rows[index] = tuple("" if i in faulty else cell for i, cell in enumerate(row))
+    if not errors:
+        return table
+    more = f" and {len(errors) - _ERRORS_NAMED:,} more" if len(errors) > _ERRORS_NAMED else ""
+    text = (
+        f"Cells of {path}{f', sheet {table.sheet!r},' if table.sheet else ''} that hold an error "
+        f"or an uncalculated formula were taken as empty: {', '.join(errors[:_ERRORS_NAMED])}"
+    )
+    return replace(table, caveats=(Caveat("cells-unread", f"{text}{more}."),))
