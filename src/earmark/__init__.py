@@ -1,20 +1,6 @@
-"""Forensic source identification: microphones, pitch-shifted voices and camera models."""
+"""Forensic source identification: microphones, voices, recordings' origins, cameras and photos."""
 
-from earmark._lazy import lazy_exports
-from earmark.errors import EarmarkError, InputError, ParameterError
+import lazy_loader
 
 __version__ = "0.1.0"
-__all__ = ["EarmarkError", "InputError", "ParameterError"]
-
-_PACKAGES = ("camera", "case", "entropy", "learn", "microphone", "voice")
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "io.audio": ["load_audio", "open_audio", "AudioOptions", "Recording"],
-        "entropy_files": ["measure_entropy", "EntropySettings"],
-        "io.decoding": ["RawFormat"],
-        "io.inspection": ["inspect"],
-        "parallel": ["Workers"],
-        **{package: [package] for package in _PACKAGES},
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

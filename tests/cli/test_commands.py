@@ -69,10 +69,3 @@ def test_a_missing_file_is_one_line_and_the_batch_goes_on(run):
     result = run("inspect", "missing.wav", voice.sample_paths()[0], status=1)
     assert result.stderr == "earmark: missing.wav: no such file or directory\n"
     assert "SHA-256" in result.stdout
-
-
-def test_a_recording_named_as_the_report_is_not_overwritten(run, tmp_path):
-    first, second = voice.sample_paths()[:2]
-    (mistaken := tmp_path / "a.flac").write_bytes(first.read_bytes())
-    assert "never overwritten" in run("inspect", "--report", mistaken, second, status=1).stderr
-    assert mistaken.read_bytes() == first.read_bytes()

@@ -8,7 +8,8 @@ from earmark import camera, microphone, voice
 from earmark.case.examination import Case, examine
 from earmark.case.writing import write_case
 from earmark.errors import InputError
-from earmark.io.files import PathLike, atomic_write
+from earmark.io.files import PathLike
+from earmark.io.outputs import Kind, atomic_write
 from earmark.parallel import SERIAL, Workers
 
 _NOTE = (
@@ -16,6 +17,8 @@ _NOTE = (
     "is a public-domain LibriVox reading, and earmark raised one sentence of it by 4 semitones."
 )
 _DATASHEET = "Weight: 1.5 lb\nDimensions: Φ127 × 97 mm\nResolution: 4 MP\n"
+# The marker shows that the whole folder is a demonstration.
+_OURS = Kind("demonstration", lambda _: True)
 _PHONES, _QUESTIONED = 6, ("from-phone-03.flac", "from-stranger-1.flac")
 
 
@@ -28,12 +31,12 @@ def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
         marker.is_file() and marker.read_bytes() == _NOTE.encode()
     ):
         raise InputError(out, "this holds another case or report, which is never overwritten")
-    with atomic_write(marker) as file:
+    with atomic_write(marker, _OURS) as file:
         file.write(_NOTE.encode())
     with tempfile.TemporaryDirectory() as scratch:
         _make_evidence(Path(scratch))
         for made in Path(scratch).rglob("*.*"):
-            with atomic_write(folder / made.relative_to(scratch)) as file:
+            with atomic_write(folder / made.relative_to(scratch), _OURS) as file:
                 file.write(made.read_bytes())
     case = examine(folder, workers=workers)
     case.title, case.note = "A demonstration case", _NOTE

@@ -11,15 +11,17 @@ from earmark import voice
 from earmark.case.examination import EVIDENCE_FOLDERS, Case, Examined
 from earmark.errors import InputError
 from earmark.findings import Caveat, Refusal
-from earmark.io.files import PathLike, atomic_write
+from earmark.io.files import PathLike
+from earmark.io.outputs import atomic_write, beginning_with, check_output
 from earmark.report import camera as camera_report
 from earmark.report import microphone as microphone_report
 from earmark.report import voice as voice_report
-from earmark.report.html import write_report
+from earmark.report.html import REPORT, write_report
 from earmark.report.inspection import inspection_section
 from earmark.report.parts import Paragraph, Section, Table, refusal_section
 from earmark.report.record import record_section
 
+_FINDINGS = beginning_with("list of findings", b'{"question":"')
 _VOICE, _MICROPHONE = "Was the voice pitch-shifted?", "Which microphone made it?"
 _HOW_TO_READ = (
     "Each finding compares two explanations. Its likelihood ratio (LR) says how many times more "
@@ -38,12 +40,14 @@ def check_destination(out: PathLike, folder: PathLike) -> None:
     target = Path(out).resolve()
     if any(target.is_relative_to(Path(folder, name).resolve()) for name in EVIDENCE_FOLDERS):
         raise InputError(out, "this is inside the evidence, which is never written to")
+    check_output(Path(out, "findings.jsonl"), _FINDINGS)
+    check_output(Path(out, "report.html"), REPORT)
 
 
 def write_case(case: Case, out: PathLike) -> None:
     """Write `findings.jsonl` and `report.html` into a folder, each atomically."""
     # The report is the slow part; inside this block, an interruption leaves neither file.
-    with atomic_write(Path(out, "findings.jsonl")) as file:
+    with atomic_write(Path(out, "findings.jsonl"), _FINDINGS) as file:
         for question, answer in case.answers():
             fields = {"question": question, **msgspec.to_builtins(answer)}
             file.write(msgspec.json.encode(fields) + b"\n")

@@ -11,7 +11,7 @@ from earmark.cli import options
 
 if TYPE_CHECKING:
     from earmark.camera import Catalog, Observation
-    from earmark.io.files import NamedPath
+    from earmark.io.files import NamedPath, PathLike
     from earmark.parallel import Workers
 
 _DEMO = "demo"
@@ -61,13 +61,11 @@ def _catalog_options(*, positional: bool = False) -> Callable[[options.Command],
             path: str | None, kinds: Any, file: str | None = None, **others: Any
         ) -> None:
             from earmark.camera.catalog.loading import DEMO_CATALOG, catalog_files, load_catalog
-            from earmark.io.files import refuse_overwrite
 
             if (name := path or file) is None or (path and file):
                 raise click.UsageError("Name one catalogue.")
             source = DEMO_CATALOG if name == _DEMO and not Path(name).is_file() else name
-            for output in _outputs(others):
-                refuse_overwrite(output, catalog_files(source))
+            _check_outputs(catalog_files(source))
             command(catalog=load_catalog(source, kinds=dict(kinds)), **others)
 
         return click.argument("file", required=False)(with_catalog) if positional else with_catalog
@@ -75,9 +73,25 @@ def _catalog_options(*, positional: bool = False) -> Callable[[options.Command],
     return decorate
 
 
-def _outputs(given: dict[str, Any]) -> list[str]:
-    in_folder = [str(Path(given["out"], name)) for name in _OUT_FILES] if given.get("out") else []
-    return [*filter(None, (given.get("report"), given.get("csv"))), *in_folder]
+def _check_outputs(inputs: Sequence["PathLike"]) -> None:
+    from earmark.cli.output import check_report
+    from earmark.io.outputs import beginning_with, check_output
+    from earmark.io.tables import table_kind
+    from earmark.report.camera import CSV_COLUMNS, VERIFICATION_CSV_COLUMNS
+
+    context = click.get_current_context()
+    check_report(context.params.get("report"), inputs)
+    if csv := context.params.get("csv"):
+        columns = VERIFICATION_CSV_COLUMNS if context.command is verify else CSV_COLUMNS
+        check_output(csv, table_kind(columns), inputs)
+    if out := context.params.get("out"):
+        report, table = _in_folder(out)
+        check_report(report, inputs)
+        check_output(table, beginning_with("table", '\ufeff"dropped",'.encode()), inputs)
+
+
+def _in_folder(out: str) -> list[str]:
+    return [str(Path(out, name)) for name in _OUT_FILES]
 
 
 def _observation_options(command: options.Command) -> options.Command:
@@ -106,14 +120,15 @@ def _inputs(
     catalog: "Catalog",
     paths: Sequence[str],
     values: Sequence[tuple[str, str]],
-    *outputs: str | None,
 ) -> tuple[list["NamedPath"], "Observation"]:
     from earmark.camera.reading.observations import interpret
     from earmark.cli.output import input_files
 
     if not paths and not values:
         raise click.UsageError("Give a PATH, or something known such as --set weight=500g.")
-    return input_files(paths, outputs=outputs) if paths else [], interpret(catalog, values)
+    files = input_files(paths) if paths else []
+    _check_outputs(files)
+    return files, interpret(catalog, values)
 
 
 def _also_to_csv(
@@ -167,7 +182,7 @@ def identify(
     from earmark.cli.output import present
     from earmark.report.camera import CSV_COLUMNS, camera_section, csv_row
 
-    files, known = _inputs(catalog, paths, values, report, csv)
+    files, known = _inputs(catalog, paths, values)
     chosen = Method(method, epsilon, threshold)
     found = identify_files(
         catalog, files, known=known, combine=combine, method=chosen, workers=workers
@@ -203,7 +218,7 @@ def verify(
     from earmark.cli.output import present
     from earmark.report import camera as described
 
-    files, known = _inputs(catalog, paths, values, report, csv)
+    files, known = _inputs(catalog, paths, values)
     if not (files or model or known.claim):
         raise click.UsageError("Name the claimed model with --model.")
     found = verify_files(catalog, files, model=model, known=known, combine=combine, workers=workers)
@@ -293,7 +308,7 @@ def evaluate(
         raise click.UsageError("--out already writes a report; leave out --report.")
     found = evaluation.evaluate(catalog, features=features or None, **settings)
     if out:
-        report, table = _outputs({"out": out})
+        report, table = _in_folder(out)
         write_csv(
             table,
             ("dropped", *found.accuracy),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("folder", type=click.Path(readable=False))
 @click.option("--out", metavar="DIR", required=True, help="For report.html and findings.jsonl.")
+@options.overwrite_option
 @options.audio_options
 @options.workers_options
 def case(folder: str, out: str, audio: "AudioOptions", workers: "Workers") -> None:

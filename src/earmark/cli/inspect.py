@@ -32,10 +32,11 @@ def inspect(
       earmark inspect evidence/
       earmark inspect call.pcm --raw s16le:8000 --json
     """
-    from earmark.cli.output import input_files, present
+    from earmark.cli.output import check_report, input_files, present
     from earmark.io import inspection
     from earmark.report.inspection import inspection_section
 
-    files = input_files(paths, outputs=[report])
+    files = input_files(paths)
+    check_report(report, files)
     answers = workers.answer(functools.partial(inspection.inspect, audio=audio), files, "Reading")
     present(answers, inspection_section, as_json=as_json, report=report, title="Recordings")

@@ -75,14 +75,12 @@ def _compare(
     report: str | None,
     workers: "Workers",
 ) -> None:
-    from earmark.cli.output import input_files, present
-    from earmark.io.files import refuse_overwrite
+    from earmark.cli.output import check_report, input_files, present
     from earmark.microphone import Library
     from earmark.report.microphone import comparison_section, library_section
 
-    files = input_files(paths, outputs=[report])
-    if report:
-        refuse_overwrite(report, [library])
+    files = input_files(paths)
+    check_report(report, [*files, library])
     enrolled = Library.load(library)
     present(
         compare(enrolled, files, audio=audio, workers=workers),

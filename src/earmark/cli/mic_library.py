@@ -49,14 +49,19 @@ def _method_options(command: options.Command) -> options.Command:
     return with_method
 
 
-def _references(source: str, output: str | None) -> "list[Reference]":
-    from earmark.cli.output import warn
-    from earmark.io.files import refuse_overwrite
+def _references(
+    source: str, *, library: str | None = None, report: str | None = None
+) -> "list[Reference]":
+    from earmark.cli.output import check_report, warn
+    from earmark.io.archive import archive_kind
+    from earmark.io.outputs import check_output
     from earmark.microphone import read_source
 
     references = read_source(source, on_skip=lambda path: warn(f"{path}: skipped, not a reference"))
-    if output:
-        refuse_overwrite(output, [source, *(reference.path for reference in references)])
+    inputs = [source, *(reference.path for reference in references)]
+    check_report(report, inputs)
+    if library:
+        check_output(library, archive_kind("microphone library"), inputs)
     return references
 
 
@@ -79,6 +84,7 @@ def _announce(
 @click.command()
 @_source_argument
 @click.option("--output", "-o", metavar="LIBRARY", required=True, help="The file to write.")
+@options.overwrite_option
 @_method_options
 @options.audio_options
 @options.json_option
@@ -95,9 +101,9 @@ def enroll(source: str, output: str, as_json: bool, **settings: Any) -> None:
       earmark mic enroll references.csv -o paper.earmark --method entropy --selection relieff
     """
     from earmark import microphone
-    from earmark.io.files import exclusive
+    from earmark.io.outputs import exclusive
 
-    library = microphone.enroll(_references(source, output), **settings)
+    library = microphone.enroll(_references(source, library=output), **settings)
     with exclusive(output):
         library.save(output)
     _announce(library, output, as_json)
@@ -118,12 +124,12 @@ def add(
     Example:
       earmark mic add phones.earmark newly-seized/
     """
-    from earmark.io.files import exclusive
+    from earmark.io.outputs import exclusive
     from earmark.microphone import Library
 
     with exclusive(library):
         before = Library.load(library)
-        after = before.add(_references(source, library), audio=audio, workers=workers)
+        after = before.add(_references(source, library=library), audio=audio, workers=workers)
         after.save(library)
     _announce(after, library, as_json, before)
 
@@ -139,7 +145,7 @@ def remove(library: str, devices: tuple[str, ...], as_json: bool) -> None:
     Example:
       earmark mic remove phones.earmark phone-07
     """
-    from earmark.io.files import exclusive
+    from earmark.io.outputs import exclusive
     from earmark.microphone import Library
 
     with exclusive(library):
@@ -191,7 +197,7 @@ def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) ->
     from earmark.report.microphone import evaluation_section
     from earmark.report.record import record_section
 
-    evaluation = microphone.evaluate(_references(source, report), **settings)
+    evaluation = microphone.evaluate(_references(source, report=report), **settings)
     section, refused = evaluation_section(evaluation), evaluation.summary.refused
     if as_json:
         print_json(evaluation.summary)

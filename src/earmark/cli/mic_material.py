@@ -20,6 +20,7 @@ _repeats_option = click.option(
 
 @click.command()
 @click.option("--output", "-o", metavar="FILE", required=True, help="A .wav, .flac or .aiff file.")
+@options.overwrite_option
 @_sound_option
 @_repeats_option
 @click.option("--rate", type=click.IntRange(8000, 192_000), default=44_100, show_default=True)

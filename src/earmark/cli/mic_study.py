@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     help="Repeats of a training fold that selection and tuning see.",
 )
 @click.option("--features-only", is_flag=True, help="Fill the cache with features, and stop.")
+@options.overwrite_option
 @options.seed_option
 @options.audio_options
 @options.json_option
@@ -80,20 +81,18 @@ def study(
       earmark mic study fleet --out study
     """
     from earmark.cli.output import note_skipped, present, warn
-    from earmark.io.files import refuse_overwrite
     from earmark.microphone.source import read_source
     from earmark.microphone.study import StudySettings, extract_features, run_study
     from earmark.microphone.study.settings import SWEPT_SNRS, TABLE_7_SNRS
     from earmark.report.parts import refusal_section
-    from earmark.report.study import OUTPUT_NAMES, summarise, summary_section, write_study
+    from earmark.report.study import check_study_outputs, summarise, summary_section, write_study
 
     snrs_db = snrs_db or (SWEPT_SNRS if chosen["full"] else TABLE_7_SNRS)
     settings = StudySettings(snrs_db=snrs_db, **chosen)
     if Path(out).resolve().is_relative_to(Path(source).resolve()):
         raise ParameterError("--out lies inside SOURCE, where it would be taken for a device")
     references = read_source(source, on_skip=note_skipped)
-    for name in OUTPUT_NAMES:
-        refuse_overwrite(Path(out, name), [source, *(reference.path for reference in references)])
+    check_study_outputs(out, [source, *(reference.path for reference in references)])
     cache = Path(out, "cache")
     if features_only:
         features = extract_features(references, cache, settings, audio=audio, workers=workers)

@@ -13,12 +13,33 @@ paths_argument = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-report_option = click.option(
-    "--report", metavar="FILE.html", type=click.Path(), help="Also write an HTML report."
-)
 seed_option = click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of random choices."
 )
+
+
+def _allow_overwriting(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from earmark.io.outputs import overwriting
+
+        context.with_resource(overwriting())
+
+
+overwrite_option = click.option(
+    "--overwrite",
+    is_flag=True,
+    expose_value=False,
+    callback=_allow_overwriting,
+    help="Replace outputs that earmark did not write. Inputs are never replaced.",
+)
+
+
+def report_option(command: Command) -> Command:
+    """Add `--report`, and `--overwrite` for every output of the command."""
+    report = click.option(
+        "--report", metavar="FILE.html", type=click.Path(), help="Also write an HTML report."
+    )
+    return report(overwrite_option(command))
 
 
 def workers_options(command: Command) -> Command:

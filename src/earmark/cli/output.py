@@ -11,9 +11,10 @@ from rich.console import Console
 
 from earmark.errors import ParameterError
 from earmark.findings import Refusal, json_line
-from earmark.io.files import NamedPath, PathLike, expand, refuse_overwrite
+from earmark.io.files import NamedPath, PathLike, expand
+from earmark.io.outputs import check_output
 from earmark.report import terminal
-from earmark.report.html import write_report
+from earmark.report.html import REPORT, write_report
 from earmark.report.parts import Section, refusal_section
 
 Answer = TypeVar("Answer", bound=msgspec.Struct)
@@ -32,14 +33,18 @@ def note_skipped(path: PathLike) -> None:
     warn(f"{path}: skipped, a system file")
 
 
-def input_files(paths: Iterable[str], *, outputs: Iterable[str | None] = ()) -> list[NamedPath]:
-    """Expand the PATH arguments, and make sure that none of `outputs` is among them."""
+def input_files(paths: Iterable[str]) -> list[NamedPath]:
+    """Expand the PATH arguments."""
     files = expand(paths, on_skip=note_skipped)
     if not files:
         raise ParameterError(f"no files in {', '.join(paths)}")
-    for output in filter(None, outputs):
-        refuse_overwrite(output, files)
     return files
+
+
+def check_report(report: str | None, inputs: Iterable[PathLike]) -> None:
+    """Make sure, before the work starts, that the report can be written if one is wanted."""
+    if report:
+        check_output(report, REPORT, inputs)
 
 
 def progress_bar(results: Iterable[Any], label: str, total: int) -> Iterable[Any]:

@@ -1,7 +1,7 @@
 """`earmark voice`."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +11,7 @@ from earmark.cli import options
 if TYPE_CHECKING:
     from earmark.findings import Refusal
     from earmark.io.audio import AudioOptions
+    from earmark.io.files import PathLike
     from earmark.parallel import Workers
     from earmark.voice.fitting import Fitted
     from earmark.voice.shifting import ShiftedCopy
@@ -89,15 +90,13 @@ def detect(
       earmark voice detect message.opus
       earmark voice detect calls/ --report calls.html
     """
-    from earmark.cli.output import input_files, present
-    from earmark.io.files import refuse_overwrite
+    from earmark.cli.output import check_report, input_files, present
     from earmark.report.voice import validation_section, voice_section
     from earmark.voice import detection
     from earmark.voice.model import as_model
 
-    files = input_files(paths, outputs=[report])
-    if report and model:
-        refuse_overwrite(report, [model])
+    files = input_files(paths)
+    check_report(report, [*files, *filter(None, [model])])
     loaded = as_model(model)
     check = functools.partial(detection.detect, model=loaded if model else None, audio=audio)
     pictured = {str(file): file for file in files} if report else {}
@@ -114,6 +113,7 @@ def detect(
 @voice.command()
 @_file_argument
 @_copy_option
+@options.overwrite_option
 @click.option(
     "--semitones",
     "-s",
@@ -145,6 +145,7 @@ def restore(file: str, output: str, as_json: bool, **settings: Any) -> None:
 @voice.command()
 @_file_argument
 @_copy_option
+@options.overwrite_option
 @click.option("--semitones", "-s", type=float, required=True, help="The shift; negative lowers.")
 @click.option("--tool", metavar="NAME", default="builtin", show_default=True, help=f"{_TOOLS}.")
 @options.audio_options
@@ -164,6 +165,7 @@ def disguise(file: str, output: str, as_json: bool, **settings: Any) -> None:
 @voice.command()
 @_sources_argument
 @_output_option(help="The model to write.")
+@options.overwrite_option
 @click.option(
     "--disguised",
     metavar="SOURCE",
@@ -198,13 +200,14 @@ def train(
     """
     from earmark.voice import fitting
 
-    _protect([*sources, *disguised], output)
+    _check_model_output([*sources, *disguised], output)
     _save(fitting.train(sources, disguised, **settings), output, as_json)
 
 
 @voice.command()
 @_sources_argument
 @_output_option(help="The model to write.")
+@options.overwrite_option
 @_false_alarms_option
 @options.audio_options
 @options.json_option
@@ -221,7 +224,7 @@ def calibrate(sources: tuple[str, ...], output: str, as_json: bool, **settings: 
     """
     from earmark.voice import fitting
 
-    _protect(sources, output)
+    _check_model_output(sources, output)
     _save(fitting.recalibrate(sources, **settings), output, as_json)
 
 
@@ -243,12 +246,11 @@ def evaluate(sources: tuple[str, ...], as_json: bool, report: str | None, **sett
     Example:
       earmark voice evaluate speakers/ --report evaluation.html
     """
-    from earmark.cli.output import present
+    from earmark.cli.output import check_report, present
     from earmark.report.voice_evaluation import evaluation_section
     from earmark.voice import evaluation
 
-    if report:
-        _protect(sources, report)
+    check_report(report, _source_files(sources))
     measured = evaluation.evaluate(sources, **settings)
     present([measured], evaluation_section, as_json=as_json, report=report, title="Voice methods")
     _finish(measured.refused)
@@ -262,11 +264,18 @@ def _write_copy(write: Callable[[str], "ShiftedCopy"], file: str, as_json: bool)
     present(SERIAL.answer(write, [file]), copy_section, as_json=as_json)
 
 
-def _protect(sources: Sequence[str], output: str) -> None:
-    from earmark.io.files import refuse_overwrite
+def _source_files(sources: Sequence[str]) -> Iterator["PathLike"]:
     from earmark.voice.material import find_sources
 
-    refuse_overwrite(output, [*sources, *(source.path for source in find_sources(sources))])
+    yield from sources
+    yield from (source.path for source in find_sources(sources))
+
+
+def _check_model_output(sources: Sequence[str], output: str) -> None:
+    from earmark.io.archive import archive_kind
+    from earmark.io.outputs import check_output
+
+    check_output(output, archive_kind("voice model"), _source_files(sources))
 
 
 def _save(fitted: "Fitted", output: str, as_json: bool) -> None:

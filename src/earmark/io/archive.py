@@ -4,14 +4,15 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import InputError
-from earmark.io.files import PathLike, atomic_write, open_input, refuse_replacing_audio
+from earmark.io.files import PathLike, open_input
+from earmark.io.outputs import Kind, atomic_write
 
 Header = TypeVar("Header", bound=msgspec.Struct)
 Arrays = dict[str, NDArray[Any]]
@@ -23,6 +24,17 @@ class _Envelope(msgspec.Struct):
     kind: str
     format_version: int
     header: msgspec.Raw
+
+
+def archive_kind(kind: str) -> Kind:
+    """Return the kind of output that `save_archive` writes, in any format version."""
+
+    def recognises(file: BinaryIO) -> bool:
+        # The header is the first member and is stored uncompressed, so it lies in plain view.
+        head = file.read(256)
+        return head.startswith(b"PK") and f'{_HEADER_NAME}{{"kind":"{kind}"'.encode() in head
+
+    return Kind(kind, recognises)
 
 
 def save_archive(
@@ -37,10 +49,9 @@ def save_archive(
 
     Each kind counts its own format `version`.
     """
-    refuse_replacing_audio(path)
     envelope = _Envelope(kind, version, msgspec.Raw(msgspec.json.encode(header)))
     # A bare ZipInfo has a fixed date, so equal content gives an equal file.
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path, archive_kind(kind)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER_NAME), msgspec.json.encode(envelope))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
@@ -14,7 +15,8 @@ from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input
 from earmark.io.decoding import Decoding, RawFormat, decode
-from earmark.io.files import PathLike, atomic_write, describe_input
+from earmark.io.files import PathLike, describe_input
+from earmark.io.outputs import Kind, atomic_write
 
 __all__ = [
     "DEFAULT_AUDIO",
@@ -22,6 +24,7 @@ __all__ = [
     "AudioStream",
     "RawFormat",
     "Recording",
+    "audio_kind",
     "load_audio",
     "open_audio",
     "write_audio",
@@ -265,18 +268,38 @@ class AudioOptions:
 DEFAULT_AUDIO = AudioOptions()
 
 
+def audio_kind(name: str) -> Kind:
+    """Return a kind of sound, such as "test sound", that `write_audio` names in the file's tags."""
+
+    def recognises(file: BinaryIO) -> bool:
+        try:
+            with soundfile.SoundFile(file) as sound:
+                return bool(sound.software.startswith(f"earmark {name}"))
+        except soundfile.LibsndfileError:
+            return False
+
+    return Kind(name, recognises)
+
+
 def write_audio(
-    path: PathLike, blocks: Iterable[Samples], rate: int, *, channels: int = 1, bits: int = 16
+    path: PathLike,
+    blocks: Iterable[Samples],
+    rate: int,
+    *,
+    kind: str = "recording",
+    channels: int = 1,
+    bits: int = 16,
 ) -> None:
     """Write blocks atomically as WAV, FLAC or AIFF, by the extension of `path`."""
     container = PurePath(path).suffix.lstrip(".").upper()
     if container not in ("WAV", "FLAC", "AIFF"):
         raise InputError(path, "name the output .wav, .flac or .aiff")
-    with atomic_write(path) as file:
+    with atomic_write(path, audio_kind(kind)) as file:
         try:
             with soundfile.SoundFile(
                 file.fileno(), "w", rate, channels, f"PCM_{bits}", format=container, closefd=False
             ) as sound:
+                sound.software = f"earmark {kind}"
                 for block in blocks:
                     sound.write(block)
         except soundfile.LibsndfileError as error:

@@ -1,4 +1,4 @@
-"""Finding, opening and hashing inputs, and writing outputs atomically."""
+"""Finding, opening and hashing inputs."""
 
 import hashlib
 import os
@@ -12,7 +12,6 @@ from typing import BinaryIO
 
 from earmark.errors import InputError
 from earmark.findings import Input
-from earmark.io.signatures import HEAD_BYTES, has_header
 
 PathLike = str | os.PathLike[str]
 
@@ -111,58 +110,3 @@ def expand(
                 yield from walk(path / child, above | {here})
 
     return [file for path in paths for file in walk(named(path), frozenset())]
-
-
-def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Raise `InputError` if writing `output` would replace one of `inputs`."""
-    target = Path(output)
-    if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
-        raise InputError(output, "this is one of the inputs, and evidence is never overwritten")
-
-
-def refuse_replacing_audio(output: PathLike) -> None:
-    """Protect a recording named as a report or model by mistake, as `--report *.wav` does."""
-    if Path(output).is_file() and Path(output).stat().st_size:
-        with open_input(output) as file:
-            if has_header(file.read(HEAD_BYTES)):
-                raise InputError(output, "this is a recording, and evidence is never overwritten")
-
-
-@contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
-    """Yield a binary file that replaces `path` only once it is complete and on disk."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".earmark-{os.urandom(6).hex()}.tmp")
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(path, "cannot be written: it is not a regular file")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("xb+")
-        try:
-            with file:
-                if target.exists():
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(path, f"cannot be written: {cause(error)}") from error
-
-
-@contextmanager
-def exclusive(path: PathLike) -> Iterator[None]:
-    """Wait for, and hold, the right to change `path`, so that no one's change is lost."""
-    from filelock import FileLock
-
-    target = Path(path).resolve()
-    try:
-        held = FileLock(target.with_name(f".{target.name}.lock")).acquire()
-    except OSError as error:
-        raise InputError(path, f"cannot be written: {cause(error)}") from error
-    with held:
-        yield

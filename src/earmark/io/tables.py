@@ -8,10 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from earmark.errors import InputError
 from earmark.findings import Caveat
-from earmark.io.files import PathLike, atomic_write, read_bytes
+from earmark.io.files import PathLike, read_bytes
+from earmark.io.outputs import Kind, atomic_write, beginning_with
 from earmark.io.text import decode_text
 from earmark.io.workbooks import MAX_CELLS, is_workbook, read_sheets
 
@@ -111,17 +113,32 @@ def read_table(path: PathLike, *, expected: _Expected = (), encoding: str | None
     return _read_tables(path, expected, encoding, every_sheet=False)[0]
 
 
-def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table_kind(columns: Sequence[str]) -> Kind:
+    """Return the kind of the tables that `write_csv` writes with these columns."""
+    _write_rows(header := io.BytesIO(), [columns])
+    return beginning_with("table", header.getvalue())
+
+
+def write_csv(
+    path: PathLike,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    kind: Kind | None = None,
+) -> None:
     """Write a CSV file atomically. Text that a spreadsheet would run gets a leading apostrophe."""
-    with atomic_write(path) as file:
-        # The byte-order mark is what makes Excel read UTF-8.
-        text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace", newline="")
-        try:
-            # Quoting all text keeps a cell whole where a spreadsheet splits at semicolons too.
-            writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-            writer.writerows(map(_inert, row) for row in itertools.chain([columns], rows))
-        finally:
-            text.detach()
+    with atomic_write(path, kind or table_kind(columns)) as file:
+        _write_rows(file, itertools.chain([columns], rows))
+
+
+def _write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
+    # The byte-order mark is what makes Excel read UTF-8.
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace", newline="")
+    try:
+        # Quoting all text keeps a cell whole where a spreadsheet splits at semicolons too.
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
+    finally:
+        text.detach()
 
 
 def _inert(cell: object) -> object:

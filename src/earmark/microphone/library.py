@@ -9,9 +9,10 @@ import msgspec
 import numpy as np
 
 from earmark.findings import Caveat, Input, Refusal
-from earmark.io.archive import Arrays, damage_reported, load_archive, save_archive
+from earmark.io.archive import Arrays, archive_kind, damage_reported, load_archive, save_archive
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.io.files import PathLike, describe_input, refuse_overwrite
+from earmark.io.files import PathLike, describe_input
+from earmark.io.outputs import check_output
 from earmark.microphone.classifiers import CLASSIFIERS, PaperScorer
 from earmark.microphone.conditions import Condition
 from earmark.microphone.fitting import Fit, Validation
@@ -130,7 +131,9 @@ class Library:
     def save(self, path: PathLike) -> None:
         """Write one file, atomically."""
         references = self.references
-        refuse_overwrite(path, {take.origin.file.path for take in references.takes})
+        check_output(
+            path, archive_kind(_KIND), {take.origin.file.path for take in references.takes}
+        )
         header = _Header(
             references.method,
             references.models,

@@ -75,4 +75,6 @@ def write_stimulus(
     """Write `repeats` of a test sound, with a second of silence around each."""
     pause = np.zeros(round(PAUSE_S * rate), np.float32)
     cycle = np.concatenate([make_stimulus(sound, rate=rate), pause])
-    write_audio(path, itertools.chain([pause], itertools.repeat(cycle, repeats)), rate)
+    write_audio(
+        path, itertools.chain([pause], itertools.repeat(cycle, repeats)), rate, kind="test sound"
+    )

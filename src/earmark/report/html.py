@@ -1,15 +1,26 @@
 """Sections as one self-contained HTML file."""
 
 import functools
+import os
+import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import earmark
-from earmark.io.files import PathLike, atomic_write, refuse_replacing_audio
+from earmark.io.files import PathLike
+from earmark.io.outputs import Kind, atomic_write
 from earmark.report.parts import Section
 
 if TYPE_CHECKING:
     import jinja2
+
+
+def _has_our_footer(file: BinaryIO) -> bool:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - 200))
+    return bool(re.search(rb"<footer>Made with earmark [^<]*</footer>\s*</body>", file.read()))
+
+
+REPORT = Kind("report", _has_our_footer)
 
 
 @functools.cache
@@ -31,11 +42,6 @@ def templates() -> "jinja2.Environment":
     return environment
 
 
-def render_report(title: str, sections: Iterable[Section]) -> str:
-    """Return a whole page."""
-    return templates().get_template("report.html").render(title=title, sections=sections)
-
-
 def render_section(section: Section) -> str:
     """Return one section, to be placed in a page that has the report's style sheet."""
     return templates().get_template("section.html").render(section=section)
@@ -43,7 +49,6 @@ def render_section(section: Section) -> str:
 
 def write_report(path: PathLike, title: str, sections: Iterable[Section]) -> None:
     """Write a page atomically, holding one section's pictures at a time."""
-    refuse_replacing_audio(path)
     page = templates().get_template("report.html").generate(title=title, sections=sections)
-    with atomic_write(path) as file:
+    with atomic_write(path, REPORT) as file:
         file.writelines(piece.encode() for piece in page)

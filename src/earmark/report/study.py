@@ -1,23 +1,27 @@
 """A study as a report that follows the paper's figures, with its tables as CSV."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import earmark
 from earmark.findings import Finding, Input
 from earmark.io.files import PathLike
+from earmark.io.outputs import beginning_with, check_output
 from earmark.io.tables import write_csv
 from earmark.microphone.paper import PAPER_RATE
 from earmark.microphone.study.results import Result, Study
 from earmark.microphone.study.settings import CLASSIFIER_NAMES
 from earmark.report import study_figures as figures
-from earmark.report.html import write_report
+from earmark.report.html import REPORT, write_report
 from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
 from earmark.report.record import record_section
 from earmark.report.study_figures import LABELS, decibels
 from earmark.report.study_tables import TABLE_7_COLUMNS, TABLES, Record, table_7
 
-OUTPUT_NAMES = ("report.html", *(f"{name}.csv" for name in TABLES))
+# Every table's header begins in one of these ways; a table with no rows has none.
+_HEADERS = ('"folds","decimation","snr_db"', '"measure","device","r"', '"device","model","hertz"')
+_TABLE = beginning_with("table", *(f"\ufeff{start}".encode() for start in (*_HEADERS, "\r\n")))
 
 _PAPER = (
     'Baldini and Amerini, "An Evaluation of Entropy Measures for Microphone Identification", '
@@ -50,12 +54,21 @@ def summarise(study: Study, source: PathLike = "") -> StudySummary:
     )
 
 
+def check_study_outputs(out: PathLike, inputs: Sequence[PathLike]) -> None:
+    """Make sure, before the work starts, that `write_study` may write into `out`."""
+    check_output(Path(out, "report.html"), REPORT, inputs)
+    for name in TABLES:
+        check_output(Path(out, f"{name}.csv"), _TABLE, inputs)
+
+
 def write_study(study: Study, out: PathLike) -> None:
     """Write `report.html` and the CSV tables into the folder `out`."""
     for name, table in TABLES.items():
         records = list(table(study))
         columns = list(records[0]) if records else []
-        write_csv(Path(out, f"{name}.csv"), columns, (list(r.values()) for r in records))
+        write_csv(
+            Path(out, f"{name}.csv"), columns, (list(r.values()) for r in records), kind=_TABLE
+        )
     sections = [
         summary_section(study),
         *(describe(study) for describe in (_signals, _selection, _accuracy, _classifiers, _errors)),

@@ -15,8 +15,9 @@ from earmark.dsp.pitch_shift import pitch_ratio, shift_blocks
 from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.findings import Caveat, Finding, Input
-from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream, write_audio
-from earmark.io.files import PathLike, describe_input, refuse_overwrite
+from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream, audio_kind, write_audio
+from earmark.io.files import PathLike, describe_input
+from earmark.io.outputs import check_output
 from earmark.voice.detection import detect
 from earmark.voice.estimation import same_disguise
 from earmark.voice.finding import VoiceFinding
@@ -25,6 +26,7 @@ from earmark.voice.shifters import find_shifter
 
 # With this much of the speech marked, the rest is more likely missed than natural.
 WHOLE_RECORDING_SHARE = 0.85
+_COPY = "shifted copy"
 _BLOCK = 2**15
 _ESTIMATED = Caveat(
     "estimated-shift",
@@ -60,11 +62,11 @@ def disguise(
     """Write a copy shifted by `semitones` with one of `installed_tools()`."""
     shifter = find_shifter(tool)
     pitch_ratio(semitones)
-    refuse_overwrite(output, [path])
+    check_output(output, audio_kind(_COPY), [path])
     stream = audio.open(path)
     channels = _channels(stream, audio)
     blocks = shifter.stream(_selected(stream, channels), stream.rate, semitones)
-    write_audio(output, blocks, stream.rate, channels=len(channels))
+    write_audio(output, blocks, stream.rate, kind=_COPY, channels=len(channels))
     return _copy(stream, output, [], shifted_by=semitones, tool=tool)
 
 
@@ -84,7 +86,7 @@ def restore(
     tool left the formants in place. Without it both are taken from `finding`, or detected, and
     natural stretches and channels are left as they are.
     """
-    refuse_overwrite(output, [path])
+    check_output(output, audio_kind(_COPY), [path])
     stream = audio.open(path)
     channels = _channels(stream, audio)
     caveats = [_ESTIMATED] if semitones is None else []
@@ -102,7 +104,7 @@ def restore(
         for index, copy in enumerate(copies)
     ]
     blocks = map(np.column_stack, zip(*restored, strict=True))
-    write_audio(output, blocks, stream.rate, channels=len(channels))
+    write_audio(output, blocks, stream.rate, kind=_COPY, channels=len(channels))
     throughout = all(len(each) == 1 and each[0].end_s == math.inf for each in edits)
     return _copy(stream, output, caveats, shifted_by=0.0 - semitones, throughout=throughout)
 
