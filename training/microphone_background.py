@@ -1,4 +1,4 @@
-"""Learn how speech signatures vary with speaker, words and room: `microphone/background.npy`.
+"""Learn how speech signatures vary with speaker, words and room.
 
     python -m training.microphone_background
 
@@ -16,7 +16,7 @@ from earmark import load_audio
 from earmark.dsp.acoustics import convolve, room_response
 from earmark.dsp.degradation import add_noise
 from earmark.dsp.resampling import Samples, resample
-from earmark.microphone.speech import SPEECH_RATE, Speech
+from earmark.microphone.methods.speech import SPEECH_RATE, Speech
 
 # Corpora with one clip a speaker are drawn on more often, each time at another speed.
 _DRAWS = {"librispeech": 6, "commonvoice": 3}
@@ -46,7 +46,7 @@ def _clips(rng: np.random.Generator) -> Iterator[Samples]:
 
 def main() -> None:
     signatures = np.array([Speech(clip).signature() for clip in _clips(np.random.default_rng(0))])
-    target = ROOT / "src/earmark/microphone/background.npy"
+    target = ROOT / "src/earmark/microphone/methods/background.npy"
     np.save(target, np.cov(signatures.T).astype(np.float32))
     print(f"{len(signatures)} clips -> {target}")
 

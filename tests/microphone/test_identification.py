@@ -9,7 +9,7 @@ from earmark.dsp.acoustics import coloured_noise, convolve, room_response
 from earmark.dsp.degradation import add_noise
 from earmark.dsp.resampling import resample
 from earmark.microphone import references
-from earmark.microphone.paper import PaperSettings
+from earmark.microphone.methods.entropy import PaperSettings
 
 RATE = 44_100
 

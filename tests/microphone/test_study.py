@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from earmark import ParameterError
-from earmark.microphone.folds import Grouping
 from earmark.microphone.simulation import simulate
 from earmark.microphone.source import Reference, read_source
 from earmark.microphone.study import StudySettings, extract_features, features, run_study, trials
 from earmark.microphone.study.splits import split
+from earmark.microphone.validation.folds import Grouping
 from earmark.report.study import OUTPUT_NAMES
 
 QUICK = {"decimations": (60,), "snrs_db": (40.0,), "folds": 2}

@@ -9,10 +9,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from earmark import microphone
-from earmark.microphone.classifiers import fit_classifier
-from earmark.microphone.folds import Grouping
-from earmark.microphone.paper import PaperSettings
-from earmark.microphone.repeats import excerpts
+from earmark.microphone.methods.classifiers import fit_classifier
+from earmark.microphone.methods.entropy import PaperSettings
+from earmark.microphone.takes.alignment import excerpts
+from earmark.microphone.validation.folds import Grouping
 
 
 @given(devices=st.integers(2, 9), sessions=st.integers(2, 7), shared=st.booleans())

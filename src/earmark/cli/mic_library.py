@@ -36,7 +36,7 @@ def _method_options(command: options.Command) -> options.Command:
     )
     @functools.wraps(command)
     def with_method(keep: int | None, **others: Any) -> None:
-        from earmark.microphone.paper import PaperSettings
+        from earmark.microphone.methods.entropy import PaperSettings
         from earmark.microphone.references import TAKES_KEPT
 
         given = {

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Floats
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import irfft, rfft
-
-Floats = NDArray[np.float64]
 
 # Below this, coloured noise stops rising, as it does behind any microphone's high-pass.
 _NOISE_CORNER_HZ = 100.0

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
         verify_all,
     )
     from earmark.microphone.library import Device, Library, enroll
-    from earmark.microphone.paper import PaperSettings
+    from earmark.microphone.methods.entropy import PaperSettings
     from earmark.microphone.simulation import simulate
+    from earmark.microphone.simulation.stimulus import make_stimulus, write_stimulus
     from earmark.microphone.source import Reference, read_source
-    from earmark.microphone.stimulus import make_stimulus, write_stimulus
 
 __all__ = [
     "Candidate",
@@ -55,9 +55,9 @@ __getattr__ = lazy_exports(
             "verify_all",
         ],
         "library": ["Device", "Library", "enroll"],
-        "paper": ["PaperSettings"],
+        "methods.entropy": ["PaperSettings"],
         "simulation": ["simulate"],
         "source": ["Reference", "read_source"],
-        "stimulus": ["make_stimulus", "write_stimulus"],
+        "simulation.stimulus": ["make_stimulus", "write_stimulus"],
     },
 )

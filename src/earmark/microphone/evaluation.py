@@ -9,19 +9,19 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Labels
 from earmark.errors import EarmarkError
 from earmark.findings import Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.microphone.conditions import Condition
+from earmark.microphone.conditions.channel import Condition
 from earmark.microphone.fitting import Judgement, fit, validation_splits
-from earmark.microphone.folds import Grouping, Split
-from earmark.microphone.methods import Measures, Method, MethodName
-from earmark.microphone.paper import PaperSettings
-from earmark.microphone.rates import ErrorRates
+from earmark.microphone.methods.entropy import PaperSettings
+from earmark.microphone.methods.method import Measures, Method, MethodName
 from earmark.microphone.references import TAKES_KEPT, References
-from earmark.microphone.rule import Trials
 from earmark.microphone.source import Source, read_source
-from earmark.microphone.spectrum import Labels
+from earmark.microphone.validation.error_rates import ErrorRates
+from earmark.microphone.validation.folds import Grouping, Split
+from earmark.microphone.validation.thresholds import Trials
 from earmark.parallel import SERIAL, Workers
 
 

@@ -8,16 +8,21 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.evidence.calibration import Calibration
-from earmark.microphone import speech
-from earmark.microphone.conditions import Condition
-from earmark.microphone.folds import Grouping, Split
-from earmark.microphone.methods import Measures, Method, Scorer
-from earmark.microphone.profile import Profile
-from earmark.microphone.rates import ErrorRates
-from earmark.microphone.rule import CHANCE_COSINE, Rule, Trials, calibrate_trials, fit_rule
-from earmark.microphone.spectrum import Labels
+from earmark.microphone.conditions.channel import Condition
+from earmark.microphone.conditions.setup_check import Profile
+from earmark.microphone.methods import speech
+from earmark.microphone.methods.method import Measures, Method, Scorer
+from earmark.microphone.validation.error_rates import ErrorRates
+from earmark.microphone.validation.folds import Grouping, Split
+from earmark.microphone.validation.thresholds import (
+    CHANCE_COSINE,
+    Rule,
+    Trials,
+    calibrate_trials,
+    fit_rule,
+)
 
 Verdict = Literal["identified", "none-of-these", "inconclusive"]
 Reach = Literal["unit", "model"]

@@ -14,7 +14,7 @@ from earmark.io.files import PathLike
 from earmark.microphone.fitting import Fit, Judgement, Reach, Verdict
 from earmark.microphone.library import Library
 from earmark.microphone.questioned import Examiner, Questioned
-from earmark.microphone.rates import ErrorRates
+from earmark.microphone.validation.error_rates import ErrorRates
 from earmark.parallel import SERIAL, Workers, one_blas_thread
 
 # With fewer devices than this, the pairs among them cannot support a ratio of 20.

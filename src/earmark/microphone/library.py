@@ -13,19 +13,19 @@ from earmark.io.archive import Arrays, archive_kind, damage_reported, load_archi
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike, describe_input
 from earmark.io.outputs import check_output
-from earmark.microphone.classifiers import CLASSIFIERS, PaperScorer
-from earmark.microphone.conditions import Condition
+from earmark.microphone.conditions.channel import Condition
+from earmark.microphone.conditions.setup_check import Profile
 from earmark.microphone.fitting import Fit, Validation
-from earmark.microphone.methods import Method, MethodName, Scorer
-from earmark.microphone.paper import PaperSettings
-from earmark.microphone.profile import Profile
-from earmark.microphone.rates import ErrorRates
+from earmark.microphone.methods.classifiers import CLASSIFIERS, PaperScorer
+from earmark.microphone.methods.entropy import PaperSettings
+from earmark.microphone.methods.method import Method, MethodName, Scorer
+from earmark.microphone.methods.spectrum import Discriminant
+from earmark.microphone.methods.speech import CosineScorer
 from earmark.microphone.references import TAKES_KEPT, References
-from earmark.microphone.repeats import KnownSound
 from earmark.microphone.source import Source, read_source
-from earmark.microphone.spectrum import Discriminant
-from earmark.microphone.speech import CosineScorer
-from earmark.microphone.takes import Origin, Take
+from earmark.microphone.takes.alignment import KnownSound
+from earmark.microphone.takes.reading import Origin, Take
+from earmark.microphone.validation.error_rates import ErrorRates
 from earmark.parallel import SERIAL, Workers
 
 Built = TypeVar("Built")

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec.structs import replace
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER, Quality, measure_quality
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frame_power, frames
@@ -14,15 +14,15 @@ from earmark.findings import Caveat, Input
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.io.files import PathLike
 from earmark.io.inspection import clipping_caveats
-from earmark.microphone import conditions
-from earmark.microphone.conditions import Coding, Condition, Span
+from earmark.microphone.conditions import channel
+from earmark.microphone.conditions.channel import Coding, Condition, Span
+from earmark.microphone.conditions.noise import Added, noise_in_repeat, noise_in_speech
+from earmark.microphone.conditions.setup_check import Profile
 from earmark.microphone.library import Library
-from earmark.microphone.methods import Measures, Method
-from earmark.microphone.noise import Added, noise_in_repeat, noise_in_speech
-from earmark.microphone.profile import Profile
-from earmark.microphone.repeats import KnownSound
-from earmark.microphone.speech import FLOOR_HZ
-from earmark.microphone.takes import LEAST_ENERGY_SHARE, LEAST_LIKENESS, speech_pieces
+from earmark.microphone.methods.method import Measures, Method
+from earmark.microphone.methods.speech import FLOOR_HZ
+from earmark.microphone.takes.alignment import KnownSound
+from earmark.microphone.takes.reading import LEAST_ENERGY_SHARE, LEAST_LIKENESS, speech_pieces
 
 # The median of more takes than this hardly moves.
 _MOST_TAKES = 20
@@ -121,7 +121,7 @@ class Examiner:
         if share < LEAST_ENERGY_SHARE:
             text = "The file holds less than half of the sound that the devices were enrolled with."
             return _Cut(takes, usual, obstacle=Caveat("too-short", text))
-        span = conditions.common_span(sound, [repeat.present for repeat in repeats], usual)
+        span = channel.common_span(sound, [repeat.present for repeat in repeats], usual)
         compared = sound.energy_share(usual or (0, len(sound.waveform)))
         return _Cut(takes, span, span == usual and share >= _FULL_REPEAT_SHARE * compared)
 
@@ -141,10 +141,10 @@ class Examiner:
     def _band(self, levels: Floats, bandwidth_hz: float | None, rate: int) -> Span | None:
         # A dull sound is not a band limit, unless the references have what it lacks.
         if bandwidth_hz is None or not self.profile.is_empty_above(levels, bandwidth_hz):
-            bandwidth_hz = conditions.FULL_BAND_SHARE * rate
+            bandwidth_hz = channel.FULL_BAND_SHARE * rate
         if self.profile.sounds_like_telephone(levels):
-            bandwidth_hz = min(bandwidth_hz, conditions.TELEPHONE_BAND[1])
-        return conditions.band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
+            bandwidth_hz = min(bandwidth_hz, channel.TELEPHONE_BAND[1])
+        return channel.band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
 
     def _noise(self, measures: Measures, condition: Condition, *, coded: bool) -> Added:
         if self.method.sound_s is None:

@@ -9,19 +9,24 @@ from typing import Literal, Self
 
 import numpy as np
 
+from earmark._typing import Labels
 from earmark.errors import EarmarkError, ParameterError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions
-from earmark.microphone.conditions import FULL_BAND_SHARE, Condition, band_below, common_span
+from earmark.microphone.conditions.channel import (
+    FULL_BAND_SHARE,
+    Condition,
+    band_below,
+    common_span,
+)
 from earmark.microphone.fitting import Fit, fit
-from earmark.microphone.folds import Grouping
-from earmark.microphone.methods import Measures, Method, MethodName
-from earmark.microphone.paper import PaperSettings
-from earmark.microphone.repeats import KnownSound
+from earmark.microphone.methods.entropy import PaperSettings
+from earmark.microphone.methods.method import Measures, Method, MethodName
+from earmark.microphone.methods.speech import SPEECH_RATE
 from earmark.microphone.source import Reference
-from earmark.microphone.spectrum import Labels
-from earmark.microphone.speech import SPEECH_RATE
-from earmark.microphone.takes import Take, find_known_sound, keep_at_most, read_takes
+from earmark.microphone.takes.alignment import KnownSound
+from earmark.microphone.takes.reading import Take, find_known_sound, keep_at_most, read_takes
+from earmark.microphone.validation.folds import Grouping
 from earmark.parallel import SERIAL, Workers, one_blas_thread
 
 # More takes than this add little but size and time.

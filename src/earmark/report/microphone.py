@@ -16,7 +16,7 @@ from earmark.microphone.identification import (
     library_caveats,
 )
 from earmark.microphone.library import Library
-from earmark.microphone.rates import ErrorRates
+from earmark.microphone.validation.error_rates import ErrorRates
 from earmark.report import microphone_figures as figures
 from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
 

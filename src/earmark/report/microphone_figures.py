@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats
 from earmark.evidence.metrics import error_tradeoff
 from earmark.io.audio import AudioOptions
 from earmark.microphone.library import Library

@@ -9,7 +9,7 @@ from earmark.findings import Finding, Input
 from earmark.io.files import PathLike
 from earmark.io.outputs import beginning_with, check_output
 from earmark.io.tables import write_csv
-from earmark.microphone.paper import PAPER_RATE
+from earmark.microphone.methods.entropy import PAPER_RATE
 from earmark.microphone.study.results import Result, Study
 from earmark.microphone.study.settings import CLASSIFIER_NAMES
 from earmark.report import study_figures as figures

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earmark.microphone.paper import PAPER_RATE
+from earmark.microphone.methods.entropy import PAPER_RATE
 from earmark.microphone.study.results import Ranking, Result, Study
 from earmark.microphone.study.settings import CLASSIFIER_NAMES
 from earmark.microphone.study.splits import Scheme

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.dsp.degradation import add_noise
 from earmark.dsp.resampling import Samples
 from earmark.entropy import feature_bank
@@ -18,14 +18,14 @@ from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
 from earmark.io.files import PathLike, describe_input, natural_order
-from earmark.microphone.folds import Grouping
-from earmark.microphone.paper import entropy_features
-from earmark.microphone.repeats import KnownSound, spread_evenly
+from earmark.microphone.methods.entropy import entropy_features
+from earmark.microphone.methods.spectrum import band_levels
 from earmark.microphone.source import Reference
-from earmark.microphone.spectrum import Labels, band_levels
 from earmark.microphone.study.cache import Cache, fingerprint
 from earmark.microphone.study.settings import Condition, StudySettings
-from earmark.microphone.takes import LEAST_LIKENESS, by_device, find_known_sound
+from earmark.microphone.takes.alignment import KnownSound, spread_evenly
+from earmark.microphone.takes.reading import LEAST_LIKENESS, by_device, find_known_sound
+from earmark.microphone.validation.folds import Grouping
 from earmark.parallel import SERIAL, Workers, answer_or_refuse
 
 # With two folds, that leaves one repeat to train on and one to tune on.

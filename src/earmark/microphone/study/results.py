@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats
 from earmark.entropy import feature_names
 from earmark.evidence.metrics import Rate, equal_error_rate, error_tradeoff, rate
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike
-from earmark.microphone.paper import most_often_chosen
+from earmark.microphone.methods.entropy import most_often_chosen
 from earmark.microphone.source import Reference
 from earmark.microphone.study.features import LEAST_REPEATS, Device, Features, extract_features
 from earmark.microphone.study.settings import StudySettings

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from earmark.errors import ParameterError
-from earmark.microphone.paper import PaperSettings
+from earmark.microphone.methods.entropy import PaperSettings
 
 ClassifierName = Literal["svm", "knn", "tree"]
 # An SNR in dB and a decimation, or None for the `spectrum` method, which uses the whole band.

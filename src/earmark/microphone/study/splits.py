@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from earmark.microphone.folds import Grouping, Rows
+from earmark.microphone.validation.folds import Grouping, Rows
 
 Scheme = Literal["grouped", "shuffled"]
 

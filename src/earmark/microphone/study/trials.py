@@ -7,12 +7,15 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from earmark.dsp.acoustics import Floats
-from earmark.microphone.classifiers import fit_paper_scorer
-from earmark.microphone.folds import Grouping, Rows
-from earmark.microphone.paper import PaperSettings, Selection, most_often_chosen, top_ten_counts
-from earmark.microphone.repeats import spread_evenly
-from earmark.microphone.spectrum import Labels, band_edges, fit_discriminant
+from earmark._typing import Floats, Labels
+from earmark.microphone.methods.classifiers import fit_paper_scorer
+from earmark.microphone.methods.entropy import (
+    PaperSettings,
+    Selection,
+    most_often_chosen,
+    top_ten_counts,
+)
+from earmark.microphone.methods.spectrum import band_edges, fit_discriminant
 from earmark.microphone.study.cache import fingerprint
 from earmark.microphone.study.features import Features
 from earmark.microphone.study.settings import (
@@ -23,6 +26,8 @@ from earmark.microphone.study.settings import (
     StudySettings,
 )
 from earmark.microphone.study.splits import Scheme, split
+from earmark.microphone.takes.alignment import spread_evenly
+from earmark.microphone.validation.folds import Grouping, Rows
 
 SELECTIONS: tuple[Selection, ...] = ("relieff", "nca")
 _TUNING_FOLDS = 3

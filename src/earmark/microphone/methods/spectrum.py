@@ -9,15 +9,12 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import decibels, rfft
 from earmark.learn import parzen
-
-Labels = NDArray[np.intp]
 
 # Bands widen in proportion to f + 1 kHz: 12 Hz at the bottom, 253 of them at 44.1 kHz.
 _BAND_STEP = 0.012

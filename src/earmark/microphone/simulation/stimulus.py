@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from earmark.dsp.acoustics import Floats, coloured_noise, noise_shape
+from earmark._typing import Floats
+from earmark.dsp.acoustics import coloured_noise, noise_shape
 from earmark.dsp.resampling import Samples, resample
 from earmark.errors import ParameterError
 from earmark.io.audio import write_audio

@@ -9,11 +9,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.evidence.calibration import Calibration, calibrate
-from earmark.microphone.folds import Grouping, Split
-from earmark.microphone.methods import MethodName
-from earmark.microphone.spectrum import Labels
+from earmark.microphone.methods.method import MethodName
+from earmark.microphone.validation.folds import Grouping, Split
 
 # A name needs the runner-up to be about three times less likely.
 _LEAST_LEAD_LOG10 = 0.5

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.dsp import acoustics
-from earmark.dsp.acoustics import Floats
 from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.io.audio import write_audio
 from earmark.io.files import PathLike
 from earmark.io.tables import write_csv
-from earmark.microphone.stimulus import PAUSE_S, RATE, make_stimulus
+from earmark.microphone.simulation.stimulus import PAUSE_S, RATE, make_stimulus
 
 # The paper's Table 1.
 _UNITS_PER_MODEL = (23, 3, 3, 3, 2)

@@ -8,15 +8,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.dsp.resampling import Samples
-from earmark.microphone import speech
-from earmark.microphone.classifiers import PaperScorer, fit_paper_scorer
-from earmark.microphone.conditions import Condition
-from earmark.microphone.paper import PaperSettings, entropy_features
-from earmark.microphone.spectrum import (
+from earmark.microphone.conditions.channel import Condition
+from earmark.microphone.methods import speech
+from earmark.microphone.methods.classifiers import PaperScorer, fit_paper_scorer
+from earmark.microphone.methods.entropy import PaperSettings, entropy_features
+from earmark.microphone.methods.spectrum import (
     Discriminant,
-    Labels,
     band_centres,
     band_edges,
     band_levels,

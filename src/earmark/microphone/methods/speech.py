@@ -13,11 +13,11 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import decibels, frame_power, frames, power_spectra, run_sums
-from earmark.microphone.spectrum import Labels, device_means, squared_distances
+from earmark.microphone.methods.spectrum import device_means, squared_distances
 
 SPEECH_RATE = 16_000
 _FRAME, _BINS = 512, slice(3, 233)

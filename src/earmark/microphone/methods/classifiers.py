@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
-from earmark.microphone.paper import PaperSettings, most_often_chosen, top_ten_counts
-from earmark.microphone.spectrum import Labels, device_means, squared_distances
+from earmark._typing import Floats, Labels
+from earmark.microphone.methods.entropy import PaperSettings, most_often_chosen, top_ten_counts
+from earmark.microphone.methods.spectrum import device_means, squared_distances
 
 
 def _rbf_kernel(rows: Floats, others: Floats, gamma: float) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.microphone.spectrum import Labels
+from earmark._typing import Labels
 
 Rows = NDArray[np.intp]
 

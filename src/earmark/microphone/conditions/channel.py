@@ -12,7 +12,7 @@ from earmark.dsp.acoustics import coloured_noise, correlate
 from earmark.dsp.degradation import ENCODERS, band_limit, transcode
 from earmark.dsp.resampling import Samples
 from earmark.io.audio import AudioStream
-from earmark.microphone.repeats import NEGLIGIBLE_ENERGY_SHARE, KnownSound
+from earmark.microphone.takes.alignment import NEGLIGIBLE_ENERGY_SHARE, KnownSound
 
 Span = tuple[int, int]
 

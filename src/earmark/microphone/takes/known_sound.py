@@ -10,7 +10,13 @@ from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples, resample, resample_blocks
 from earmark.dsp.spectra import decibels, irfft, rfft
 from earmark.io.audio import AudioStream
-from earmark.microphone.repeats import KnownSound, envelope, envelope_hop, excerpts, spread_evenly
+from earmark.microphone.takes.alignment import (
+    KnownSound,
+    envelope,
+    envelope_hop,
+    excerpts,
+    spread_evenly,
+)
 
 # Longer than the gap between a hammer's blows, shorter than any pause between repeats.
 _LEAST_PAUSE_S = 0.2

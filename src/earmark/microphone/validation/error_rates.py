@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from earmark.evidence import metrics
 from earmark.evidence.metrics import Rate, rate
-from earmark.microphone.rule import Trials
+from earmark.microphone.validation.thresholds import Trials
 
 
 class ErrorRates(msgspec.Struct, frozen=True):

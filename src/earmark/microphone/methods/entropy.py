@@ -10,10 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats
+from earmark._typing import Floats, Labels
 from earmark.dsp.resampling import Samples, resample
 from earmark.errors import ParameterError
-from earmark.microphone.spectrum import Labels
 
 Selection = Literal["all", "relieff", "nca"]
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.acoustics import Floats, noise_shape
+from earmark._typing import Floats
+from earmark.dsp.acoustics import noise_shape
 from earmark.dsp.spectra import decibels
-from earmark.microphone.conditions import Noise
-from earmark.microphone.profile import Profile, from_neighbours
-from earmark.microphone.spectrum import NOISE_BIN_DB
-from earmark.microphone.speech import FLOOR_HZ
+from earmark.microphone.conditions.channel import Noise
+from earmark.microphone.conditions.setup_check import Profile, from_neighbours
+from earmark.microphone.methods.spectrum import NOISE_BIN_DB
+from earmark.microphone.methods.speech import FLOOR_HZ
 
 _TILTS_DB = (0, -3, -6)
 _LEVELS_DB = np.arange(-72, 25, 2)

@@ -17,10 +17,10 @@ from earmark.dsp.spectra import frame_blocks, frame_power
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions, AudioStream
-from earmark.microphone.conditions import Coding
-from earmark.microphone.discovery import are_repeats, learn_sound, sound_events
-from earmark.microphone.repeats import KnownSound, excerpts, spread_evenly
+from earmark.microphone.conditions.channel import Coding
 from earmark.microphone.source import Reference
+from earmark.microphone.takes.alignment import KnownSound, excerpts, spread_evenly
+from earmark.microphone.takes.known_sound import are_repeats, learn_sound, sound_events
 from earmark.parallel import Workers, answer_or_refuse
 
 HIGHEST_RATE = 48_000

@@ -1,0 +1,1 @@
+"""What a recording has been through, and whether the references cover it."""

@@ -1,0 +1,1 @@
+"""The ways of measuring and scoring a take."""

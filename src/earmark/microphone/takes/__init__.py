@@ -1,0 +1,1 @@
+"""Recordings cut into takes: repeats of a known sound, or stretches of speech."""
