@@ -14,7 +14,7 @@ from earmark.camera.matching.likelihood import Matcher
 from earmark.camera.matching.parameters import shipped_parameters
 from earmark.errors import ParameterError
 from earmark.findings import json_line
-from earmark.report.camera import camera_section
+from earmark.report.sections.camera import camera_section
 
 T430 = {"weight": "1.5 lb", "size": "Ø127 x 97 mm", "resolution": "4 MP"}
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from earmark import entropy, entropy_files
+from earmark import entropy
+from earmark.questions import series as entropy_files
 
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, 2500).astype(np.float32).astype(float)
 

@@ -1,7 +1,5 @@
 """From a folder of evidence to findings and a report."""
 
-from earmark.case.demonstration import demo
-from earmark.case.examination import Case, Examined, examine, examine_recordings
-from earmark.case.writing import write_case
+import lazy_loader
 
-__all__ = ["Case", "Examined", "demo", "examine", "examine_recordings", "write_case"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

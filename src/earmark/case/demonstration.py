@@ -5,7 +5,9 @@ import tempfile
 from pathlib import Path
 
 from earmark import camera, microphone, voice
-from earmark.case.examination import Case, examine
+from earmark.case.examination import examine
+from earmark.case.findings import Case
+from earmark.case.folder import Details
 from earmark.case.writing import write_case
 from earmark.errors import InputError
 from earmark.io.files import PathLike
@@ -25,8 +27,8 @@ _PHONES, _QUESTIONED = 6, ("from-phone-03.flac", "from-stranger-1.flac")
 def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
     """Write a case into `out/case`, examine it, and write its report and findings into `out`."""
     folder = Path(out, "case")
-    marker = folder / "README.txt"
-    taken = [folder, Path(out, "report.html"), Path(out, "findings.jsonl")]
+    marker = Path(out, "README.txt")
+    taken = [marker, folder, Path(out, "report.html"), Path(out, "findings.jsonl")]
     if any(path.exists() for path in taken) and not (
         marker.is_file() and marker.read_bytes() == _NOTE.encode()
     ):
@@ -38,8 +40,8 @@ def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
         for made in Path(scratch).rglob("*.*"):
             with atomic_write(folder / made.relative_to(scratch), _OURS) as file:
                 file.write(made.read_bytes())
-    case = examine(folder, workers=workers)
-    case.title, case.note = "A demonstration case", _NOTE
+    case = examine(folder, out=out, workers=workers)
+    case.details, case.note = Details(name="A demonstration case"), _NOTE
     write_case(case, out)
     return case
 

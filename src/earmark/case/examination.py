@@ -1,155 +1,228 @@
-"""Putting all three questions to a folder of evidence."""
+"""Putting every question to a folder of evidence, doing only the work that is missing."""
 
-import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
-from earmark import camera, microphone, voice
+import msgspec
+
+from earmark.case.findings import Case, Examined
+from earmark.case.folder import Evidence, list_files, read_details, sort_files
+from earmark.case.journal import Journal
 from earmark.errors import EarmarkError, InputError
-from earmark.findings import Caveat, Finding, Input, Refusal
+from earmark.findings import Finding, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.io.files import NamedPath, PathLike, describe_input, expand, named
-from earmark.io.inspection import Inspection, inspect
-from earmark.microphone.identification import withhold
+from earmark.io.exhibit import Exhibit
+from earmark.io.files import NamedPath, PathLike
+from earmark.io.outputs import exclusive
 from earmark.parallel import SERIAL, Workers, answer_or_refuse
+from earmark.questions import case_questions
+from earmark.questions.asking import Answers, Plan, ask_all, or_refusal
+from earmark.questions.material import Material
+from earmark.questions.question import Question
 
-EVIDENCE_FOLDERS = ("questioned", "references", "cameras")
-
-# A microphone is told by detail far finer than the error of an estimated shift, so comparing a
-# restored copy would only look like evidence.
-_DISGUISED = Caveat(
-    "disguised",
-    "The voice appears to be pitch-shifted, which moves the microphone's traces with it. The shift "
-    "is not known precisely enough to put them back, so no comparison is offered.",
-)
-
-
-@dataclass(frozen=True)
-class Examined:
-    """What was found in one recording. `microphone` is None if there are no references."""
-
-    path: PathLike
-    inspection: Inspection
-    voice: "voice.VoiceFinding | Refusal"
-    microphone: "microphone.Identification | Refusal | None" = None
-
-
-@dataclass
-class Case:
-    """Everything found in a case. `refused` lists references and catalogues that were unusable."""
-
-    title: str
-    recordings: list[Examined | Refusal] = field(default_factory=list)
-    library: "microphone.Library | None" = None
-    cameras: "list[camera.CameraFinding | Refusal]" = field(default_factory=list)
-    catalogs: list[Input] = field(default_factory=list)
-    refused: list[Refusal] = field(default_factory=list)
-    audio: AudioOptions = DEFAULT_AUDIO
-    note: str = ""
-
-    def answers(self) -> Iterator[tuple[str, Finding | Refusal]]:
-        """Yield each finding or refusal, with the question that it answers."""
-        for recording in self.recordings:
-            if isinstance(recording, Refusal):
-                yield "inspect", recording
-                continue
-            yield "inspect", recording.inspection
-            yield "voice", recording.voice
-            if recording.microphone:
-                yield "microphone", recording.microphone
-        yield from (("camera", answer) for answer in self.cameras)
-        yield from (("reference", refusal) for refusal in self.refused)
-
-    @property
-    def refusals(self) -> list[Refusal]:
-        return [answer for _, answer in self.answers() if isinstance(answer, Refusal)]
+WORKING_FOLDER = "earmark-working"
+# The journal's name for a question's findings about its own material.
+_OWN = ""
 
 
 def examine(
     folder: PathLike,
     *,
+    out: PathLike | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
     workers: Workers = SERIAL,
     on_skip: Callable[[NamedPath], None] = lambda _: None,
+    on_wait: Callable[[str], None] = lambda _: None,
 ) -> Case:
     """Examine `questioned/`, against `references/` if it is there, and `cameras/`.
 
-    Files are named relative to the folder, so findings do not depend on where it lies.
+    Files are named relative to the folder, so findings do not depend on where it lies. Given
+    `out`, answers are kept there as they come, and a later call does only the missing work.
+
+    Example:
+        >>> found = earmark.case.examine("evidence", out="results")
+        >>> earmark.case.write_case(found, "results")
     """
-    root = named(folder, ".")
-    questioned, references, cameras = (
-        expand([root / name], on_skip=on_skip) if Path(folder, name).is_dir() else []
-        for name in EVIDENCE_FOLDERS
-    )
-    if not (questioned or cameras):
-        raise InputError(folder, "a case folder needs files in questioned/ or in cameras/")
-    case = Case(f"Case {root.location.resolve().name}", audio=audio)
-    if references and questioned:
-        try:
-            listed = microphone.read_source(root, on_skip=on_skip)
-            case.library = microphone.enroll(listed, audio=audio, workers=workers)
-            case.refused += case.library.references.refused
-        except EarmarkError as error:
-            case.refused.append(_refusal(error, "references"))
-    case.recordings += examine_recordings(questioned, case.library, audio=audio, workers=workers)
-    if cameras:
-        _identify_cameras(case, cameras, workers)
-    return case
-
-
-def examine_recordings(
-    paths: Sequence[PathLike],
-    library: "microphone.Library | None" = None,
-    *,
-    audio: AudioOptions = DEFAULT_AUDIO,
-    workers: Workers = SERIAL,
-) -> list[Examined | Refusal]:
-    """Inspect recordings, check them for disguise, and compare the undisguised with a library."""
-    found = list(workers.answer(functools.partial(_listen, audio=audio), paths, "Examining"))
-    if library is None:
-        return found
-    usable = {index: each for index, each in enumerate(found) if isinstance(each, Examined)}
-    files = [each.path for each in usable.values()]
-    compared = microphone.identify_all(library, files, audio=audio, workers=workers)
-    for (index, each), answer in zip(usable.items(), compared, strict=True):
-        disguised = not isinstance(each.voice, Refusal) and each.voice.verdict == "disguised"
-        if disguised and not isinstance(answer, Refusal):
-            answer = withhold(answer, _DISGUISED)
-        found[index] = dataclasses.replace(each, microphone=answer)
-    return found
-
-
-def _listen(path: PathLike, audio: AudioOptions) -> Examined:
-    inspection = inspect(path, audio=audio)
-    return Examined(
-        path, inspection, answer_or_refuse(functools.partial(voice.detect, audio=audio), path)
-    )
-
-
-def _identify_cameras(case: Case, files: list[NamedPath], workers: Workers) -> None:
-    catalogs = [
-        file
-        for file in files
-        if Path(file.name).with_suffix("").as_posix().casefold() == "cameras/catalog"
-    ]
-    observations = [file for file in files if file not in catalogs]
-    try:
-        if len(catalogs) != 1:
-            raise EarmarkError(f"there must be one catalog.* file, and there are {len(catalogs)}")
-        catalog = camera.load_catalog(catalogs[0])
-    except EarmarkError as error:
-        case.refused.append(_refusal(error, "cameras"))
-        case.cameras += [
-            Refusal(Input(file.name), "there is no usable catalogue") for file in observations
+    files = list(list_files(folder, on_skip=on_skip))
+    if out is not None:
+        files = [
+            file
+            for file in files
+            if not Path(out).resolve().is_relative_to(file.location.resolve())
         ]
-        return
-    case.catalogs.append(describe_input(catalogs[0]))
-    case.cameras += camera.identify_files(catalog, observations, workers=workers)
+    details = read_details(files)
+    details = msgspec.structs.replace(details, name=details.name or Path(folder).resolve().name)
+    evidence = sort_files(files, details, audio=audio)
+    if not (evidence.questioned or evidence.cameras):
+        raise InputError(folder, "a case folder needs files in questioned/ or in cameras/")
+    with ExitStack() as held:
+        working = Path(out or held.enter_context(tempfile.TemporaryDirectory()), WORKING_FOLDER)
+        journal = held.enter_context(closing(Journal(working)))
+        held.enter_context(exclusive(working / "answers", on_wait))
+        examination = Examination(evidence, journal, workers)
+        case = examination.case([*examination.answer(evidence.questioned), *examination.own()])
+        journal.forget_all_but({_OWN, *map(str, evidence.questioned)})
+        return case
 
 
-def _refusal(error: EarmarkError, folder: str) -> Refusal:
-    if isinstance(error, InputError):
-        return Refusal(Input(error.path), error.reason)
-    return Refusal(Input(folder), str(error))
+class Examination:
+    """A case's questions, each set up with what the case gives it."""
+
+    def __init__(self, evidence: Evidence, journal: Journal, workers: Workers = SERIAL) -> None:
+        self._evidence, self._journal, self._workers = evidence, journal, workers
+        self.questions: dict[str, Question[Any]] = {}
+        self.refused = list(evidence.refused)
+        material = Material(
+            working=journal.folder,
+            references=[each for each in evidence.references if self._usable(each.path)],
+            libraries=list(filter(self._usable, evidence.libraries)),
+            renamed={old: device.name for old, device in evidence.details.devices.items()},
+            cameras=list(filter(self._usable, evidence.cameras)),
+            audio=evidence.audio,
+            workers=workers,
+        )
+        for name, kind in case_questions().items():
+            try:
+                if question := kind.for_case(material):
+                    self.questions[name] = question
+                    self.refused += [each for each in question.refused if each not in self.refused]
+            except InputError as error:
+                self.refused.append(Refusal.of(error))
+            except EarmarkError as error:
+                self.refused.append(Refusal(Input(kind.needs), str(error)))
+        labels = {str(r.path): (r.device, r.model, r.session) for r in material.references}
+        self._bases = {
+            name: _digest(
+                [(each, labels.get(each.path)) for each in question.rests_on],
+                material.renamed if question.rests_on else None,
+                evidence.audio,
+            )
+            for name, question in self.questions.items()
+        }
+
+    def _usable(self, path: PathLike) -> bool:
+        hashed = _hashed(path)
+        if isinstance(hashed, Refusal):
+            self.refused.append(hashed)
+        return isinstance(hashed, Input)
+
+    def answer(
+        self, exhibits: Sequence[Exhibit], on_question: Callable[[str], None] | None = None
+    ) -> Iterator[Examined]:
+        """Yield the answers about questioned files, in order."""
+        planned = [(exhibit, self._plan(exhibit)) for exhibit in exhibits]
+        questions = list(self.questions.values())
+        results = ask_all(questions, planned, workers=self._workers, on_question=on_question)
+        for (exhibit, plan), answers in zip(planned, results, strict=True):
+            for name in (name for name, known in plan.items() if known is None):
+                stamp = self._stamp(name, exhibit)
+                answers[name] = self._kept(name, str(exhibit), stamp, answers[name])
+            yield from self._by_subject(_without_repeated_refusals(answers))
+
+    def own(self) -> Iterator[Examined]:
+        """Yield the answers about material that is for one question alone, such as `cameras/`."""
+        files = [_hashed(each) for each in self._evidence.cameras]
+        for name, question in self.questions.items():
+            stamp = _digest(self._bases[name], files)
+            found = self._known(name, _OWN, stamp)
+            if found is None:
+                found = self._kept(name, _OWN, stamp, list(question.own_findings(self._workers)))
+            for answer in found:
+                yield from self._by_subject({name: [answer]})
+        for name, kind in case_questions().items():
+            if name not in self.questions:
+                for exhibit in kind.own_files(self._evidence.cameras):
+                    reason = f"it cannot be examined without {kind.needs}"
+                    yield Examined(str(exhibit), {name: [Refusal(Input(str(exhibit)), reason)]})
+
+    def case(self, examined: Iterable[Examined]) -> Case:
+        """Return these answers with all else that a report needs."""
+        hashed = map(_hashed, self._evidence.exhibits)
+        return Case(
+            details=self._evidence.details,
+            examined=list(examined),
+            refused=self.refused,
+            unused=self._evidence.unused,
+            inputs=[each for each in hashed if isinstance(each, Input)],
+            validation={name: each.validation() for name, each in self.questions.items()},
+        )
+
+    def _plan(self, exhibit: Exhibit) -> Plan:
+        first = next(iter(self.questions))
+        if isinstance(hashed := _hashed(exhibit), Refusal):
+            return {first: [hashed]}
+        plan = {
+            name: self._known(name, str(exhibit), self._stamp(name, exhibit))
+            for name, question in self.questions.items()
+            if question.accepts(exhibit)
+        }
+        if plan:
+            return plan
+        kinds = case_questions().values()
+        needs = " or ".join(kind.needs for kind in kinds if exhibit.medium in kind.media)
+        reason = f"a {exhibit.medium} cannot be examined without {needs}"
+        return {first: [Refusal(Input(str(exhibit)), reason)]}
+
+    def _stamp(self, question: str, exhibit: Exhibit) -> str:
+        return f"{self._bases[question]} {exhibit.input.sha256}"
+
+    def _known(self, question: str, name: str, stamp: str) -> list[Finding | Refusal] | None:
+        json = self._journal.find(question, name, stamp)
+        return None if json is None else self._decoded(question, json)
+
+    def _decoded(self, question: str, json: bytes) -> list[Finding | Refusal]:
+        decode = _decoder(self.questions[question].finding_type).decode
+        return [decode(line) for line in json.splitlines()]
+
+    def _kept(
+        self, question: str, name: str, stamp: str, found: Sequence[Finding | Refusal]
+    ) -> list[Finding | Refusal]:
+        """Keep findings, and return them as a later run will read them, so that the two agree."""
+        lines = [msgspec.json.encode(each) for each in found]
+        read = [
+            each
+            if isinstance(each, Refusal)
+            else or_refusal(lambda line=line: self._decoded(question, line)[0], each.input.path)
+            for each, line in zip(found, lines, strict=True)
+        ]
+        # A refusal may have a passing cause, such as a lost worker, so it is tried again.
+        if not any(isinstance(each, Refusal) for each in read):
+            self._journal.keep(question, name, stamp, b"\n".join(lines))
+        return read
+
+    def _by_subject(self, answers: Answers) -> Iterator[Examined]:
+        subjects: dict[str, dict[str, list[Finding | Refusal]]] = {}
+        for name, given in answers.items():
+            for one in given:
+                is_refusal = isinstance(one, Refusal)
+                subject = one.input.path if is_refusal else self.questions[name].subject(one)
+                subjects.setdefault(subject, {}).setdefault(name, []).append(one)
+        return (Examined(subject, dict(given)) for subject, given in subjects.items())
+
+
+def _hashed(path: PathLike) -> Input | Refusal:
+    return answer_or_refuse(lambda each: Exhibit.of(each).input, path)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+@functools.cache
+def _decoder(finding_type: type[Finding]) -> msgspec.json.Decoder[Finding]:
+    return msgspec.json.Decoder(finding_type)
+
+
+def _without_repeated_refusals(answers: Answers) -> Answers:
+    """A file that cannot be opened is refused by every question, and once is enough."""
+    stated: set[Refusal] = set()
+    kept: Answers = {}
+    for name, given in answers.items():
+        kept[name] = [one for one in given if not isinstance(one, Refusal) or one not in stated]
+        stated.update(one for one in given if isinstance(one, Refusal))
+    return kept

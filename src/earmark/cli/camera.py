@@ -77,7 +77,7 @@ def _check_outputs(inputs: Sequence["PathLike"]) -> None:
     from earmark.cli.output import check_report
     from earmark.io.outputs import beginning_with, check_output
     from earmark.io.tables import table_kind
-    from earmark.report.camera import CSV_COLUMNS, VERIFICATION_CSV_COLUMNS
+    from earmark.report.sections.camera import CSV_COLUMNS, VERIFICATION_CSV_COLUMNS
 
     context = click.get_current_context()
     check_report(context.params.get("report"), inputs)
@@ -180,7 +180,7 @@ def identify(
     """
     from earmark.camera import Method, identify_files
     from earmark.cli.output import present
-    from earmark.report.camera import CSV_COLUMNS, camera_section, csv_row
+    from earmark.report.sections.camera import CSV_COLUMNS, camera_section, csv_row
 
     files, known = _inputs(catalog, paths, values)
     chosen = Method(method, epsilon, threshold)
@@ -216,7 +216,7 @@ def verify(
     """
     from earmark.camera import verify_files
     from earmark.cli.output import present
-    from earmark.report import camera as described
+    from earmark.report.sections import camera as described
 
     files, known = _inputs(catalog, paths, values)
     if not (files or model or known.claim):

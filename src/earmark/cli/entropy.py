@@ -1,6 +1,5 @@
 """`earmark entropy`."""
 
-import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -62,13 +61,18 @@ def entropy(
       earmark entropy heartbeats.txt speech.wav
       earmark entropy eeg.csv --column Fz --measure sample -m 3 -r 0.15 --json
     """
-    from earmark.cli.output import check_report, input_files, present
-    from earmark.entropy_files import EntropySettings, measure_entropy
-    from earmark.report.entropy import entropy_section
+    from earmark.cli.output import answer, check_report, input_files
+    from earmark.questions.entropy import EntropyQuestion
+    from earmark.questions.series import EntropySettings
 
     settings = EntropySettings(measures=measures or MEASURES, base=2 if bits else math.e, **chosen)
     files = input_files(paths)
     check_report(report, files)
-    measure = functools.partial(measure_entropy, settings=settings, audio=audio)
-    answers = workers.answer(measure, files, "Measuring")
-    present(answers, entropy_section, as_json=as_json, report=report, title="Entropy")
+    answer(
+        EntropyQuestion(settings),
+        files,
+        audio=audio,
+        as_json=as_json,
+        report=report,
+        workers=workers,
+    )

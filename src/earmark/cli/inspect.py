@@ -1,6 +1,5 @@
 """`earmark inspect`."""
 
-import functools
 from typing import TYPE_CHECKING
 
 import click
@@ -32,11 +31,11 @@ def inspect(
       earmark inspect evidence/
       earmark inspect call.pcm --raw s16le:8000 --json
     """
-    from earmark.cli.output import check_report, input_files, present
-    from earmark.io import inspection
-    from earmark.report.inspection import inspection_section
+    from earmark.cli.output import answer, check_report, input_files
+    from earmark.questions.inspection import InspectionQuestion
 
     files = input_files(paths)
     check_report(report, files)
-    answers = workers.answer(functools.partial(inspection.inspect, audio=audio), files, "Reading")
-    present(answers, inspection_section, as_json=as_json, report=report, title="Recordings")
+    answer(
+        InspectionQuestion(), files, audio=audio, as_json=as_json, report=report, workers=workers
+    )

@@ -1,7 +1,5 @@
 """`earmark mic`: the group, and the commands that ask about a recording."""
 
-import functools
-from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,9 +44,7 @@ def identify(**arguments: Any) -> None:
     Example:
       earmark mic identify phones.earmark message.opus --report report.html
     """
-    from earmark.microphone import identify_all
-
-    _compare(identify_all, **arguments)
+    _compare(None, **arguments)
 
 
 @mic.command()
@@ -61,13 +57,11 @@ def verify(device: str, **arguments: Any) -> None:
     Example:
       earmark mic verify phones.earmark message.opus --device phone-07
     """
-    from earmark.microphone import verify_all
-
-    _compare(functools.partial(verify_all, device=device), **arguments)
+    _compare(device, **arguments)
 
 
 def _compare(
-    compare: Callable[..., Iterable[Any]],
+    device: str | None,
     library: str,
     paths: tuple[str, ...],
     audio: "AudioOptions",
@@ -75,21 +69,14 @@ def _compare(
     report: str | None,
     workers: "Workers",
 ) -> None:
-    from earmark.cli.output import check_report, input_files, present
+    from earmark.cli.output import answer, check_report, input_files
     from earmark.microphone import Library
-    from earmark.report.microphone import comparison_section, library_section
+    from earmark.questions.microphone import MicrophoneQuestion
 
     files = input_files(paths)
     check_report(report, [*files, library])
-    enrolled = Library.load(library)
-    present(
-        compare(enrolled, files, audio=audio, workers=workers),
-        functools.partial(comparison_section, library=enrolled, audio=audio),
-        as_json=as_json,
-        report=report,
-        title="Microphone comparison",
-        closing=[library_section(enrolled, "Validation")] if report else [],
-    )
+    question = MicrophoneQuestion(Library.load(library), device, audio)
+    answer(question, files, audio=audio, as_json=as_json, report=report, workers=workers)
 
 
 for _command in (*mic_library.COMMANDS, *mic_material.COMMANDS, mic_study.study):

@@ -69,7 +69,7 @@ def _announce(
     library: "Library", path: str, as_json: bool, before: "Library | None" = None
 ) -> None:
     from earmark.cli.output import exit_if_refused, print_json, show, warn
-    from earmark.report.microphone import library_section
+    from earmark.report.sections.microphone import library_section
 
     references, known = library.references, before.references if before else None
     for repair in references.repairs[len(known.repairs) if known else 0 :]:
@@ -166,7 +166,7 @@ def list_devices(library: str, as_json: bool) -> None:
     """
     from earmark.cli.output import print_json, show
     from earmark.microphone import Library
-    from earmark.report.microphone import library_section
+    from earmark.report.sections.microphone import library_section
 
     enrolled = Library.load(library)
     if as_json:
@@ -194,8 +194,8 @@ def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) ->
     from earmark import microphone
     from earmark.cli.output import exit_if_refused, print_json, show
     from earmark.report.html import write_report
-    from earmark.report.microphone import evaluation_section
     from earmark.report.record import record_section
+    from earmark.report.sections.microphone import evaluation_section
 
     evaluation = microphone.evaluate(_references(source, report=report), **settings)
     section, refused = evaluation_section(evaluation), evaluation.summary.refused

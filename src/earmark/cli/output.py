@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
@@ -16,6 +16,11 @@ from earmark.io.outputs import check_output
 from earmark.report import terminal
 from earmark.report.html import REPORT, write_report
 from earmark.report.parts import Section, refusal_section
+
+if TYPE_CHECKING:
+    from earmark.io.audio import AudioOptions
+    from earmark.parallel import Workers
+    from earmark.questions.question import Question
 
 Answer = TypeVar("Answer", bound=msgspec.Struct)
 
@@ -84,6 +89,30 @@ def exit_if_refused(refused: Sequence[Refusal]) -> None:
         warn(f"{refusal.input.path}: {refusal.error}")
     if refused:
         click.get_current_context().exit(1)
+
+
+def answer(
+    question: "Question[Any]",
+    files: Sequence[PathLike],
+    *,
+    as_json: bool,
+    report: str | None,
+    workers: "Workers",
+    audio: "AudioOptions | None" = None,
+) -> None:
+    """Put a question to files, and `present` its answers."""
+    from earmark.io.audio import DEFAULT_AUDIO
+    from earmark.questions.asking import ask
+
+    validation = question.validation() if report else None
+    present(
+        ask(question, files, audio=audio or DEFAULT_AUDIO, workers=workers),
+        question.section,
+        as_json=as_json,
+        report=report,
+        title=question.title,
+        closing=[validation] if validation else [],
+    )
 
 
 def present(

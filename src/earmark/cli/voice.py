@@ -90,23 +90,13 @@ def detect(
       earmark voice detect message.opus
       earmark voice detect calls/ --report calls.html
     """
-    from earmark.cli.output import check_report, input_files, present
-    from earmark.report.voice import validation_section, voice_section
-    from earmark.voice import detection
-    from earmark.voice.model import as_model
+    from earmark.cli.output import answer, check_report, input_files
+    from earmark.questions.voice import VoiceQuestion
 
     files = input_files(paths)
     check_report(report, [*files, *filter(None, [model])])
-    loaded = as_model(model)
-    check = functools.partial(detection.detect, model=loaded if model else None, audio=audio)
-    pictured = {str(file): file for file in files} if report else {}
-    present(
-        workers.answer(check, files, "Listening"),
-        lambda finding: voice_section(finding, pictured.get(finding.input.path), audio),
-        as_json=as_json,
-        report=report,
-        title="Pitch-shift examination",
-        closing=[validation_section(loaded)],
+    answer(
+        VoiceQuestion(model), files, audio=audio, as_json=as_json, report=report, workers=workers
     )
 
 
@@ -259,7 +249,7 @@ def evaluate(sources: tuple[str, ...], as_json: bool, report: str | None, **sett
 def _write_copy(write: Callable[[str], "ShiftedCopy"], file: str, as_json: bool) -> None:
     from earmark.cli.output import present
     from earmark.parallel import SERIAL
-    from earmark.report.voice import copy_section
+    from earmark.report.sections.voice import copy_section
 
     present(SERIAL.answer(write, [file]), copy_section, as_json=as_json)
 
@@ -280,7 +270,7 @@ def _check_model_output(sources: Sequence[str], output: str) -> None:
 
 def _save(fitted: "Fitted", output: str, as_json: bool) -> None:
     from earmark.cli.output import present
-    from earmark.report.voice import validation_section
+    from earmark.report.sections.voice import validation_section
 
     fitted.model.save(output)
     section = validation_section(fitted.model, output)

@@ -66,6 +66,10 @@ class Exhibit:
             raise InputError(result.path, result.reason)
         return result
 
+    def release(self) -> None:
+        """Forget the sound and what was measured, so that a batch holds one file's at a time."""
+        self._results.clear()
+
     @functools.cached_property
     def input(self) -> Input:
         """The file's name and hash."""
@@ -74,8 +78,11 @@ class Exhibit:
     @functools.cached_property
     def medium(self) -> Medium:
         """What kind of evidence this is. Whatever is not recognised may be a recording."""
-        with open_input(self.path) as file:
-            head = file.read(HEAD_BYTES)
+        try:
+            with open_input(self.path) as file:
+                head = file.read(HEAD_BYTES)
+        except InputError:
+            head = b""  # whoever opens it next names the fault
         if _PICTURE.match(head):
             return "picture"
         is_text = PurePath(self.path.name).suffix.lower() in _DOCUMENT_SUFFIXES

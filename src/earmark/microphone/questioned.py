@@ -12,8 +12,8 @@ from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frame_power, frames
 from earmark.findings import Caveat, Input
 from earmark.io.audio import AudioOptions, AudioStream
+from earmark.io.clipping import clipping_caveats
 from earmark.io.files import PathLike
-from earmark.io.inspection import clipping_caveats
 from earmark.microphone.conditions import channel
 from earmark.microphone.conditions.channel import Coding, Condition, Span
 from earmark.microphone.conditions.noise import Added, noise_in_repeat, noise_in_speech

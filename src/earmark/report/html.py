@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import earmark
 from earmark.io.files import PathLike
 from earmark.io.outputs import Kind, atomic_write
-from earmark.report.parts import Section
+from earmark.report.parts import Row, Section, clock, tone, when
 
 if TYPE_CHECKING:
     import jinja2
@@ -28,6 +28,7 @@ def templates() -> "jinja2.Environment":
     """Return the report's templates, with every value escaped."""
     import jinja2
 
+    from earmark.report.charts import plot, time_ticks
     from earmark.report.figures import figure_svg
 
     environment = jinja2.Environment(
@@ -37,14 +38,28 @@ def templates() -> "jinja2.Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(svg=figure_svg, kind=lambda part: type(part).__name__)
+    environment.filters.update(
+        {each.__name__: each for each in (clock, plot, time_ticks, tone, when)},
+        svg=figure_svg,
+        kind=lambda part: type(part).__name__,
+        in_words=lambda verdict: verdict.replace("-", " ").replace("refused", "not examined"),
+    )
     environment.globals["version"] = earmark.__version__
     return environment
 
 
 def render_section(section: Section) -> str:
     """Return one section, to be placed in a page that has the report's style sheet."""
-    return templates().get_template("section.html").render(section=section)
+    return _macro("render", section, 2)
+
+
+def render_answers(row: Row) -> str:
+    """Return a row's answers, likewise."""
+    return _macro("answers", row)
+
+
+def _macro(name: str, *arguments: object) -> str:
+    return str(getattr(templates().get_template("parts.html").module, name)(*arguments))
 
 
 def write_report(path: PathLike, title: str, sections: Iterable[Section]) -> None:

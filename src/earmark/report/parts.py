@@ -3,7 +3,7 @@
 All text is plain text: the renderers escape it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -12,7 +12,7 @@ from earmark.findings import Caveat, Refusal
 if TYPE_CHECKING:
     import matplotlib.figure
 
-Tone = Literal["found", "clear", "unsure", "refused"]
+Tone = Literal["alert", "found", "plain", "unsure", "refused"]
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,74 @@ class Caveats:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A stretch of a recording, or a moment if it ends as it starts."""
+
+    start_s: float
+    end_s: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Marks along a recording, drawn and listed with their times. The page plays them."""
+
+    caption: str
+    duration_s: float
+    marks: Sequence[Mark]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Named curves over one axis. None leaves a gap."""
+
+    caption: str
+    x: Sequence[float]
+    series: Mapping[str, Sequence[float | None]]
+    x_label: str
+    y_label: str
+    log_x: bool = False
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Bars to either side of zero: for each label, one of each series."""
+
+    caption: str
+    labels: Sequence[str]
+    series: Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One question's answer in a sentence, with the caveats that change its meaning."""
+
+    question: str
+    verdict: str
+    sentence: str
+    caveats: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Row:
+    """All the answers about one file. `anchor` is that of its section, if it has one."""
+
+    subject: str
+    answers: Sequence[Answer]
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: Sequence[Row]
+
+
+@dataclass(frozen=True)
 class Figure:
-    """A picture that `draw` puts on an empty matplotlib figure, only if HTML is made."""
+    """A picture that `draw` puts on an empty matplotlib figure, only if HTML is made.
+
+    It takes a tenth of a second, so it suits evaluations; a finding uses the charts above.
+    """
 
     caption: str
     draw: Callable[["matplotlib.figure.Figure"], None]
@@ -71,24 +137,42 @@ class Section:
     parts: Sequence["Part"] = ()
     details: Sequence["Part"] = ()
     verdict: str = ""
+    anchor: str = ""
 
     def titled(self, title: str) -> "Section":
         """Return this section under another heading."""
         return replace(self, title=title)
 
-    @property
-    def tone(self) -> Tone:
-        """Return the kind of verdict, which sets its colour."""
-        return _TONES.get(self.verdict, "unsure")
 
+Part = Paragraph | Facts | Table | Overview | Caveats | Timeline | Lines | Bars | Figure | Section
 
-Part = Paragraph | Facts | Table | Caveats | Figure | Section
-
+# No verdict is green: finding nothing is never an all-clear.
 _TONES: dict[str, Tone] = {
-    **dict.fromkeys(("identified", "disguised", "supported", "consistent"), "found"),
-    **dict.fromkeys(("none-of-these", "not-detected", "not-in-catalog", "contradicted"), "clear"),
+    **dict.fromkeys(("disguised", "altered", "edited", "contradicted"), "alert"),
+    **dict.fromkeys(("identified", "supported", "consistent", "linked"), "found"),
+    **dict.fromkeys(("none-of-these", "not-in-catalog"), "found"),
+    **dict.fromkeys(("not-detected", "as-recorded", "processed"), "plain"),
     "refused": "refused",
 }
+
+
+def tone(verdict: str) -> Tone:
+    """Return the kind of a verdict, which sets its colour."""
+    return _TONES.get(verdict, "unsure")
+
+
+def clock(seconds: float) -> str:
+    """Return a time as a player shows it, with tenths unless they are zero."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    rest = f"{tenths / 10:04.1f}".removesuffix(".0")
+    return f"{hours}:{minutes:02}:{rest}" if hours else f"{minutes}:{rest}"
+
+
+def when(mark: Mark) -> str:
+    """Return a mark's time, or its first and last."""
+    start, end = clock(mark.start_s), clock(mark.end_s)
+    return start if start == end else f"{start}–{end}"
 
 
 def refusal_section(refusal: Refusal) -> Section:

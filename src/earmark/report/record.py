@@ -11,7 +11,27 @@ import earmark
 from earmark.findings import Finding, Input, Refusal
 from earmark.report.parts import Facts, Part, Section, Table
 
-_NUMERICAL_LIBRARIES = ("numpy", "av", "soundfile", "soxr", "scikit-learn", "numba")
+_NUMERICAL_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "av",
+    "soundfile",
+    "soxr",
+    "scikit-learn",
+    "numba",
+    "pillow",
+    "pillow-heif",
+    "pypdfium2",
+)
+
+
+def software() -> list[tuple[str, str]]:
+    """Return the versions of earmark, Python and the libraries that can change a number."""
+    return [
+        ("earmark", earmark.__version__),
+        ("Python", platform.python_version()),
+        *((library, version(library)) for library in _NUMERICAL_LIBRARIES),
+    ]
 
 
 def record_section(answers: Sequence[msgspec.Struct], also_read: Sequence[Input] = ()) -> Section:
@@ -21,11 +41,6 @@ def record_section(answers: Sequence[msgspec.Struct], also_read: Sequence[Input]
     examined = [answer.input for answer in answers if isinstance(answer, Finding | Refusal)]
     hashes = dict.fromkeys((i.path, i.sha256) for i in (*examined, *also_read) if i.sha256)
     settings = dict.fromkeys(pair for finding in findings for pair in _flatten(finding.provenance))
-    versions = [
-        ("earmark", earmark.__version__),
-        ("Python", platform.python_version()),
-        *((library, version(library)) for library in _NUMERICAL_LIBRARIES),
-    ]
     parts: list[Part] = [
         Table(columns, rows, caption)
         for columns, rows, caption in (
@@ -35,7 +50,7 @@ def record_section(answers: Sequence[msgspec.Struct], also_read: Sequence[Input]
         )
         if rows
     ]
-    return Section("Record", details=[*parts, Facts(versions, "Software")])
+    return Section("Record", details=[*parts, Facts(software(), "Software")])
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

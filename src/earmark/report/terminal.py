@@ -7,9 +7,26 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from earmark.report.parts import Caveats, Facts, Paragraph, Part, Section, Table
+from earmark.report.parts import (
+    Caveats,
+    Facts,
+    Overview,
+    Paragraph,
+    Part,
+    Section,
+    Table,
+    Timeline,
+    tone,
+    when,
+)
 
-_STYLES = {"found": "bold cyan", "clear": "bold green", "unsure": "bold yellow", "refused": "red"}
+_STYLES = {
+    "alert": "bold magenta",
+    "found": "bold cyan",
+    "plain": "bold",
+    "unsure": "bold yellow",
+    "refused": "red",
+}
 # A file name could otherwise move the cursor, or reorder what is on the line.
 _CONTROLS = (*range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
@@ -34,7 +51,7 @@ def _text(text: str, style: str = "") -> Text:
 def _heading(section: Section) -> Text:
     heading = _text(section.title, "bold")
     if section.verdict:
-        heading.append(": ").append(section.verdict, _STYLES[section.tone])
+        heading.append(": ").append(section.verdict, _STYLES[tone(section.verdict)])
     return heading
 
 
@@ -46,7 +63,7 @@ def _body(section: Section) -> Iterator[RenderableType]:
 
 
 def _render(part: Part) -> Iterator[RenderableType]:
-    if isinstance(part, Facts | Table) and part.caption:
+    if isinstance(part, Facts | Table | Timeline) and part.caption:
         yield _text(part.caption, "italic")
     match part:
         case Paragraph():
@@ -55,6 +72,20 @@ def _render(part: Part) -> Iterator[RenderableType]:
             yield _grid((), [False, False], part.items)
         case Table():
             yield _grid(part.columns, part.numeric_columns(), part.rows)
+        case Timeline():
+            yield _grid((), [False, False], [(when(mark), mark.label) for mark in part.marks])
+        case Overview():
+            rows = [
+                (
+                    row.subject * (not place),
+                    one.question,
+                    one.verdict,
+                    " ".join([one.sentence, *one.caveats]),
+                )
+                for row in part.rows
+                for place, one in enumerate(row.answers)
+            ]
+            yield _grid(("File", "Question", "Verdict", "In plain words"), [False] * 4, rows)
         case Caveats():
             yield from (_text(f"! {caveat.text}", "yellow") for caveat in part.items)
         case Section():

@@ -9,6 +9,7 @@ import earmark
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Input
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
+from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
 from earmark.voice.finding import VoiceFinding
 from earmark.voice.judgement import judge
@@ -29,7 +30,8 @@ def detect(
 
     Raises `InputError` if the file cannot be used.
     """
-    model, stream = as_model(model), audio.open(path)
+    exhibit = Exhibit.of(path, audio)
+    model, stream, audio = as_model(model), exhibit.stream, exhibit.audio
     if stream.rate < MIN_RATE:
         raise InputError(path, f"a sample rate of {stream.rate} Hz is too low to examine a voice")
     channels = stream.distinct_channels

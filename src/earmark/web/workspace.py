@@ -14,10 +14,10 @@ from earmark.errors import EarmarkError
 from earmark.findings import Refusal
 from earmark.io.audio import open_audio, write_audio
 from earmark.io.files import NamedPath, describe_input, natural_order
-from earmark.report.camera import camera_section
 from earmark.report.html import render_section, write_report
-from earmark.report.microphone import library_section
 from earmark.report.parts import Section, refusal_section
+from earmark.report.sections.camera import camera_section
+from earmark.report.sections.microphone import library_section
 
 
 class Shown(msgspec.Struct):

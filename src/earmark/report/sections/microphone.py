@@ -1,13 +1,10 @@
 """Microphone findings, libraries and evaluations, for a reader."""
 
 import functools
-import os
 from collections.abc import Sequence
 
 from earmark.evidence.metrics import Rate
 from earmark.evidence.strength import in_words, strength
-from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.io.files import PathLike
 from earmark.microphone.evaluation import Evaluation
 from earmark.microphone.identification import (
     Candidate,
@@ -23,13 +20,8 @@ from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Sectio
 _CANDIDATES_SHOWN = 3
 
 
-def comparison_section(
-    finding: Identification | Verification,
-    library: Library,
-    path: PathLike | None = None,
-    audio: AudioOptions = DEFAULT_AUDIO,
-) -> Section:
-    """Describe a finding. The picture reads the file again: at `path`, if it is not as named."""
+def comparison_section(finding: Identification | Verification) -> Section:
+    """Describe a finding."""
     shown = list(finding.candidates[:_CANDIDATES_SHOWN])
     if isinstance(finding, Verification):
         shown = [c for c in finding.candidates if c in shown or c.name == finding.device]
@@ -39,18 +31,11 @@ def comparison_section(
         ("First", f"{finding.propositions.first.capitalize()}."),
         ("Second", f"{finding.propositions.second.capitalize()}."),
     ]
-    location = os.fspath(path or finding.input.path)
-    picture = Figure(
-        "The file's spectrum beside the mean spectra of the nearest devices, and below, how far "
-        "it lies from each. A flat line at zero would be a perfect match.",
-        functools.partial(figures.spectra, library, location, audio, [c.name for c in shown]),
-        (7.0, 3.6),
-    )
     return Section(
         finding.input.path,
         comparison_summary(finding),
         [*parts, Caveats(finding.caveats)],
-        [Facts(propositions, "Propositions compared, for each device"), picture] if weighed else [],
+        [Facts(propositions, "Propositions compared, for each device")] if weighed else [],
         finding.verdict,
     )
 

@@ -14,7 +14,8 @@ from earmark.entropy.rows import Floats, ShortSeriesError
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Finding
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
-from earmark.io.files import PathLike, describe_input
+from earmark.io.exhibit import Exhibit
+from earmark.io.files import PathLike
 from earmark.io.series import DecimalMark, holds_series, read_series
 
 # Matching templates takes quadratic time: about a second at this length, a minute at ten times it.
@@ -63,15 +64,16 @@ def measure_entropy(
 ) -> EntropyFinding:
     """Measure a file: text or a table by its extension, otherwise audio. Raises `InputError`."""
     settings = settings or EntropySettings()
-    if holds_series(path) and not audio.raw:
+    exhibit = Exhibit.of(path, audio)
+    if holds_series(path) and not exhibit.audio.raw:
         columns, caveats = read_series(path, columns=settings.columns, decimal=settings.decimal)
-        examined = describe_input(path)
+        examined = exhibit.input
         results = [
             _measure(path, c.name, [c.values], settings.window or len(c.values), settings)
             for c in columns
         ]
     else:
-        stream = audio.open(path)
+        stream = exhibit.stream
         window = _recording_window(stream, settings.window)
         results = [_measure(path, f"channel {stream.channel}", stream.blocks(), window, settings)]
         examined, caveats = stream.input, list(stream.caveats)

@@ -1,0 +1,55 @@
+"""One file's answers: as a row of the overview, and in full."""
+
+import msgspec
+
+from earmark.case.findings import Examined
+from earmark.caveats import changes_meaning
+from earmark.findings import Caveat, Finding, Refusal
+from earmark.questions import case_questions
+from earmark.report.parts import Answer, Part, Row, Section, refusal_section
+
+
+def needs_attention(examined: Examined) -> bool:
+    """Return whether any answer about a file is one that a reader must not miss."""
+    return any(
+        isinstance(answer, Finding) and case_questions()[name].is_notable(answer)
+        for name, answer in examined.each()
+    )
+
+
+def was_examined(examined: Examined) -> bool:
+    """Return whether any question could be put to a file."""
+    return any(isinstance(answer, Finding) for _, answer in examined.each())
+
+
+def overview_row(examined: Examined, anchor: str = "") -> Row:
+    """Give each answer in a sentence, beside the caveats that change its meaning."""
+    answers, stated = [], set[Caveat]()
+    for name, answer in examined.each():
+        question = case_questions()[name]
+        if isinstance(answer, Refusal):
+            label = question.label if was_examined(examined) else "File"
+            answers.append(Answer(label, "refused", refusal_section(answer).summary))
+            continue
+        weighty = [c for c in answer.caveats if changes_meaning(c.code) and c not in stated]
+        stated.update(weighty)
+        verdict, texts = getattr(answer, "verdict", ""), [caveat.text for caveat in weighty]
+        if verdict or texts or len(examined.answers) == 1:
+            answers.append(Answer(question.label, verdict, question.summary(answer), texts))
+    return Row(examined.subject, answers, anchor)
+
+
+def file_section(examined: Examined, anchor: str = "") -> Section:
+    """Describe every answer about a file. A caveat that several share is stated once."""
+    parts: list[Part] = []
+    stated: set[Caveat] = set()
+    for name, answer in examined.each():
+        question = case_questions()[name]
+        if isinstance(answer, Refusal):
+            section = refusal_section(answer)
+        else:
+            fresh = tuple(caveat for caveat in answer.caveats if caveat not in stated)
+            section = question.section(msgspec.structs.replace(answer, caveats=fresh))
+            stated.update(fresh)
+        parts.append(section.titled(question.title))
+    return Section(examined.subject, parts=parts, anchor=anchor)

@@ -1,0 +1,1 @@
+"""One module a question: its findings in words, tables and pictures."""
