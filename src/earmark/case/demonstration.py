@@ -27,10 +27,10 @@ _PHONES, _QUESTIONED = 6, ("from-phone-03.flac", "from-stranger-1.flac")
 def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
     """Write a case into `out/case`, examine it, and write its report and findings into `out`."""
     folder = Path(out, "case")
-    marker = Path(out, "README.txt")
-    taken = [marker, folder, Path(out, "report.html"), Path(out, "findings.jsonl")]
+    marker = folder / "README.txt"
+    taken = [folder, Path(out, "report.html"), Path(out, "findings.jsonl")]
     if any(path.exists() for path in taken) and not (
-        marker.is_file() and marker.read_bytes() == _NOTE.encode()
+        marker.is_file() and marker.read_bytes().startswith(b"This is a demonstration: the phones")
     ):
         raise InputError(out, "this holds another case or report, which is never overwritten")
     with atomic_write(marker, _OURS) as file:
@@ -42,6 +42,7 @@ def demo(out: PathLike = "earmark-demo", *, workers: Workers = SERIAL) -> Case:
                 file.write(made.read_bytes())
     case = examine(folder, out=out, workers=workers)
     case.details, case.note = Details(name="A demonstration case"), _NOTE
+    case.unused = [each for each in case.unused if each[0] != marker.name]
     write_case(case, out)
     return case
 

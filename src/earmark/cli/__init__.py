@@ -1,6 +1,6 @@
 """The `earmark` command. Command modules import the library only when a command runs."""
 
-import importlib
+import importlib.util
 import io
 import signal
 import sys
@@ -12,13 +12,24 @@ import earmark
 from earmark.errors import EarmarkError, ParameterError
 
 # Each is defined, under its own name, in the module of that name.
-_COMMANDS = ("demo", "inspect", "mic", "voice", "camera", "entropy", "case", "serve")
+_COMMANDS = (
+    "demo",
+    "inspect",
+    "origin",
+    "voice",
+    "mic",
+    "photo",
+    "camera",
+    "entropy",
+    "case",
+    "serve",
+)
 _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [name for name in _COMMANDS if importlib.util.find_spec(f"earmark.cli.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

@@ -2,6 +2,7 @@
 
 import functools
 import pkgutil
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,8 +12,10 @@ if TYPE_CHECKING:
 # not imported, so that a command pays only for its own.
 _ORDER = (
     "inspection:InspectionQuestion",
+    "origin:OriginQuestion",
     "voice:VoiceQuestion",
     "microphone:MicrophoneQuestion",
+    "photo:PhotoQuestion",
     "camera:CameraQuestion",
 )
 
@@ -20,5 +23,9 @@ _ORDER = (
 @functools.cache
 def case_questions() -> "dict[str, type[Question[Any]]]":
     """Return the questions of a case by name, in order."""
-    kinds = (pkgutil.resolve_name(f"{__name__}.{each}") for each in _ORDER)
+    kinds = (
+        pkgutil.resolve_name(f"{__name__}.{each}")
+        for each in _ORDER
+        if find_spec(f"{__name__}.{each.split(':')[0]}")
+    )
     return {kind.name: kind for kind in kinds}
