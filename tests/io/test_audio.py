@@ -46,6 +46,18 @@ def test_a_long_file_reads_the_same_in_blocks_every_time(tmp_path, monkeypatch):
         assert stream.duration_s == 50
 
 
+def test_many_channels_are_not_decoded_once_each(tmp_path, monkeypatch):
+    samples = np.random.default_rng(0).uniform(-1, 1, (70_000, 12)).astype(np.float32)
+    soundfile.write(path := tmp_path / "array.wav", samples, RATE, "FLOAT")
+    passes, decode = [], audio.decode
+    monkeypatch.setattr(audio, "_KEPT_VALUES", 1000)
+    monkeypatch.setattr(audio, "decode", lambda *given: passes.append(1) or decode(*given))
+    stream = open_audio(path)
+    read = [np.concatenate(list(stream.blocks(channel))) for channel in stream.distinct_channels]
+    np.testing.assert_array_equal(read, samples.T)
+    assert len(passes) == 3
+
+
 @pytest.mark.parametrize("name", ["cut.aiff", "cut.w64", "cut.au", "cut.wav", "cut.flac"])
 def test_a_cut_file_gives_its_start_and_says_so(tmp_path, noise, name):
     soundfile.write(path := tmp_path / name, noise[:, 0], RATE, "PCM_16")

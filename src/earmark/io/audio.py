@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input
-from earmark.io.decoding import Decoding, RawFormat, decode
+from earmark.io.decoding import RawFormat, decode
 from earmark.io.files import PathLike, describe_input
+from earmark.io.log import Decoding, Seam
 from earmark.io.outputs import Kind, atomic_write
+from earmark.io.packets import FAINT_POWER_RATIO
+from earmark.io.spool import Spool
 
 __all__ = [
     "DEFAULT_AUDIO",
@@ -36,8 +39,6 @@ MOST_SAMPLES_LOADED = 2**29
 _KEPT_VALUES = 2**23
 # Some programs write 32-bit integers into float files; nothing real goes beyond that.
 _LARGEST_SAMPLE = 2.0**32
-# The first channel is used, so that a device's files agree, unless it is 20 dB below another.
-_FAINT_POWER_RATIO = 0.01
 # A channel 60 dB below the loudest holds only hiss or crosstalk.
 _SILENT_POWER_RATIO = 1e-6
 _SAME_SOUND_CORRELATION = 0.98
@@ -71,6 +72,7 @@ class AudioStream:
         self._log = Decoding()
         self._unread: Iterator[Samples] | None = self._decode(self._log)
         self._head: list[Samples] = []
+        self._channels_read: set[int] = set()
         values = 0
         for block in self._unread:
             self._head.append(block)
@@ -112,6 +114,11 @@ class AudioStream:
         return tuple(self._log.caveats)
 
     @property
+    def seams(self) -> tuple[Seam, ...]:
+        """Where files were joined, the clock jumped, or silence was put in."""
+        return tuple(self._log.seams)
+
+    @property
     def caveats(self) -> tuple[Caveat, ...]:
         if self.channels == 1:
             return self.repairs
@@ -126,7 +133,7 @@ class AudioStream:
         if self._asked:
             return self._asked
         power = np.diag(self._covariance)
-        return int(np.argmax(power >= _FAINT_POWER_RATIO * power.max())) + 1
+        return int(np.argmax(power >= FAINT_POWER_RATIO * power.max())) + 1
 
     @functools.cached_property
     def distinct_channels(self) -> tuple[int, ...]:
@@ -143,9 +150,14 @@ class AudioStream:
         """Yield one channel from the start, in blocks of a few seconds."""
         index = (channel or self.channel) - 1
         sounded = False
-        for block in self.all_channels():
-            samples = np.ascontiguousarray(block[:, index])
-            sounded = sounded or bool(samples.any())
+        self._channels_read.add(index)
+        # Decoding every channel again for each one would take time quadratic in their number.
+        if not self.is_in_memory and self.channels > 2 and len(self._channels_read) > 1:
+            blocks = self._spool.channel(index)
+        else:
+            blocks = (np.ascontiguousarray(block[:, index]) for block in self.all_channels())
+        for samples in blocks:
+            sounded = sounded or bool(samples[-1] or samples.any())
             yield samples
         if not sounded:
             raise InputError(self.path, f"channel {index + 1} holds only digital silence")
@@ -163,30 +175,39 @@ class AudioStream:
             self._log = log
 
     def _decode(self, log: Decoding) -> Iterator[Samples]:
-        lowest, highest = np.inf, -np.inf
+        first, varies = None, False
         for block in decode(self.path, self._raw, log):
-            low, high = block.min(initial=np.inf), block.max(initial=-np.inf)
-            if not (low >= -_LARGEST_SAMPLE and high <= _LARGEST_SAMPLE):
-                first = np.argmin((np.abs(block) <= _LARGEST_SAMPLE).all(axis=1))
-                kind = (
-                    "NaN" if np.isnan(block[first]).any() else "infinite or far beyond full scale"
-                )
-                at = (log.frames + first) / log.rate
-                raise InputError(self.path, f"samples are {kind}, the first at {at:.3f} s")
+            values = block.ravel("K")
+            if not np.vdot(values, values) <= _LARGEST_SAMPLE**2:
+                self._refuse_wild(block, log)
             if log.frames + len(block) > LONGEST_S * log.rate:
                 raise InputError(self.path, f"the audio is longer than {LONGEST_S // 3600} hours")
-            lowest, highest = min(lowest, low), max(highest, high)
+            first = values[0] if first is None else first
+            varies = varies or values[-1] != first or bool((values != first).any())
             yield block
-        if lowest == highest:
+        if not varies:
             raise InputError(self.path, "the file holds only digital silence")
+
+    def _refuse_wild(self, block: Samples, log: Decoding) -> None:
+        for first in np.flatnonzero(~(np.abs(block) <= _LARGEST_SAMPLE).all(axis=1))[:1]:
+            kind = "NaN" if np.isnan(block[first]).any() else "infinite or far beyond full scale"
+            at = (log.frames + first) / log.rate
+            raise InputError(self.path, f"samples are {kind}, the first at {at:.3f} s")
+
+    @functools.cached_property
+    def _spool(self) -> Spool:
+        return Spool(self.path, self.all_channels())
 
     @functools.cached_property
     def _covariance(self) -> NDArray[np.float64]:
         products, sums = np.zeros((self.channels, self.channels)), np.zeros(self.channels)
         for block in self.all_channels():
-            wide = block.astype(float)
-            products += wide.T @ wide
-            sums += np.ones(len(wide)) @ wide
+            crossed, summed = _moments(block.T)
+            # In single precision, a channel that is mostly an offset would drown in rounding.
+            if (2 * summed**2 > len(block) * np.diag(crossed)).any():
+                crossed, summed = _moments(block.T.astype(float))
+            products += crossed
+            sums += summed
         return products - np.outer(sums, sums) / self._log.frames
 
     @property
@@ -210,7 +231,17 @@ class AudioStream:
             return "another is its inverted copy, so their average would be silence"
         if len(self.distinct_channels) == 1:
             return "the channels hold the same sound"
-        return "the channels differ, and --channel selects another"
+        return "the channels differ, and another can be chosen"
+
+
+def _moments(planes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the sums of products and the sums of channels. A few are quicker pair by pair."""
+    if len(planes) > 4:
+        return planes @ planes.T, planes.sum(axis=1)
+    crossed = np.empty((len(planes), len(planes)))
+    for one, other in itertools.combinations_with_replacement(range(len(planes)), 2):
+        crossed[one, other] = crossed[other, one] = planes[one].dot(planes[other])
+    return crossed, np.einsum("ct->c", planes).astype(float)
 
 
 def _stated(raw: RawFormat | str | None) -> RawFormat | None:
@@ -233,16 +264,22 @@ def load_audio(
 ) -> Recording:
     """Read one channel of a recording, at its own rate. The arguments are `open_audio`'s."""
     stream = open_audio(path, raw=raw, channel=channel)
-    # A growing buffer needs half the memory of joining a list of blocks.
+    blocks = list(stream.blocks()) if stream.is_in_memory else [_grown(stream)]
+    samples = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+    return Recording(
+        samples, stream.rate, stream.input, stream.codec, stream.channels, stream.caveats
+    )
+
+
+def _grown(stream: AudioStream) -> Samples:
+    """Join a long file's blocks in a growing buffer, which needs half the memory of a list."""
     buffer = bytearray()
     for block in stream.blocks():
         buffer += block.data
         if len(buffer) > MOST_SAMPLES_LOADED * block.itemsize:
-            raise InputError(path, "the audio is too long to hold in memory; read it in blocks")
-    samples = np.frombuffer(buffer, np.float32)
-    return Recording(
-        samples, stream.rate, stream.input, stream.codec, stream.channels, stream.caveats
-    )
+            reason = "the audio is too long to hold in memory; read it in blocks"
+            raise InputError(stream.path, reason)
+    return np.frombuffer(buffer, np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)

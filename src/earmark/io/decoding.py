@@ -1,15 +1,16 @@
 """A file's samples as blocks of shape (time, channels), with a record of every repair.
 
-libsndfile reads plain samples and FLAC, quickly and exactly. FFmpeg reads the rest, because
-libsndfile silently returns only part of some MP3 and Opus files.
+libsndfile reads plain samples, quickly and exactly. FFmpeg reads the rest, because libsndfile
+silently returns only part of some MP3 and Opus files.
 """
 
+import contextlib
 import itertools
 import os
 import re
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, BinaryIO, Self
+from dataclasses import dataclass
+from typing import BinaryIO, Self
 
 import numpy as np
 import soundfile
@@ -17,18 +18,16 @@ import soundfile
 from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat
-from earmark.io import signatures
-from earmark.io.ffmpeg import open_container
-from earmark.io.files import PathLike, open_input
-from earmark.io.integrity import TRUNCATED, check_integrity
-
-if TYPE_CHECKING:
-    import av
-    from av.container import InputContainer
+from earmark.io import runs, signatures
+from earmark.io.ffmpeg import BLOCK_VALUES, full_scale, open_container
+from earmark.io.files import PathLike, cause, open_input
+from earmark.io.integrity import Part, find_parts
+from earmark.io.log import TRUNCATED, Decoding
+from earmark.io.packets import read_packets, silence
+from earmark.io.spans import span
 
 MOST_CHANNELS = 64
 RATES_HZ = range(1000, 768_001)
-_BLOCK_VALUES = 2**17
 _SUBTYPES = {
     "u8": "PCM_U8",
     "s8": "PCM_S8",
@@ -42,11 +41,10 @@ _SUBTYPES = {
 }
 _CODECS = {subtype: f"pcm_{encoding}" for encoding, subtype in _SUBTYPES.items()}
 _UNKNOWN_FRAMES = 2**62
-# Elsewhere a duration is estimated from the bit rate, so falling short of it means nothing.
-_STATES_DURATION = frozenset({"mov", "matroska", "flac"})
-# Timestamps jitter by less than the first; a jump past the second is a new clock, not a pause.
-_PAUSE_S = (0.25, 600.0)
-_AMR_PAUSE_BYTES = 6
+# libsndfile hands over whole numbers many times faster than it scales them.
+_READ_AS = {"PCM_16": "int16", "PCM_24": "int32", "PCM_32": "int32"}
+
+_Blocks = Iterator[tuple[int, Samples]]
 
 
 @dataclass(frozen=True)
@@ -75,35 +73,23 @@ class RawFormat:
         return cls(stated[1], int(stated[2]), int(stated[3] or 1))
 
 
-@dataclass
-class Decoding:
-    """What is learnt while decoding: the format by the first block, the rest by the last."""
-
-    container: str = ""
-    codec: str = ""
-    rate: int = 0
-    channels: int = 0
-    frames: int = 0
-    coded_bytes: int = 0
-    speech_coded_bytes: int = 0
-    filled_s: float = 0.0
-    caveats: list[Caveat] = field(default_factory=list)
-
-    def note(self, *caveats: Caveat) -> None:
-        known = {caveat.code for caveat in self.caveats}
-        self.caveats += [caveat for caveat in caveats if caveat.code not in known]
-
-
 def decode(path: PathLike, raw: RawFormat | None, log: Decoding) -> Generator[Samples]:
-    """Yield a file's blocks and fill in `log`."""
+    """Yield a file's blocks, all in the format of the first, and fill in `log`."""
     with open_input(path) as file:
-        for block in _blocks(path, file, raw, log):
-            if problem := _layout_problem(log.rate, log.channels):
-                raise InputError(path, problem)
-            yield block
-            log.frames += len(block)
+        pieces = (piece for piece in _read_file(path, file, raw, log) if len(piece[1]))
+        try:
+            for layout, stretch in itertools.groupby(pieces, lambda p: (p[0], p[1].shape[1])):
+                if problem := _layout_problem(*layout):
+                    raise InputError(path, problem)
+                log.rate, log.channels = log.rate or layout[0], log.channels or layout[1]
+                for block in _conformed((block for _, block in stretch), *layout, log):
+                    yield block
+                    log.frames += len(block)
+        except OSError as error:
+            raise InputError(path, cause(error)) from error
     if not log.frames:
         raise InputError(path, "the file has a header but no samples")
+    log.note_seams()
     log.note(*signatures.extension_caveats(str(path), log.container))
 
 
@@ -115,65 +101,130 @@ def _layout_problem(rate: int, channels: int) -> str | None:
     return None
 
 
-def _blocks(
-    path: PathLike, file: BinaryIO, raw: RawFormat | None, log: Decoding
-) -> Iterator[Samples]:
-    head = file.read(signatures.HEAD_BYTES)
+def _conformed(
+    blocks: Iterable[Samples], rate: int, channels: int, log: Decoding
+) -> Iterable[Samples]:
+    if (rate, channels) == (log.rate, log.channels):
+        return blocks
+    text = (
+        f"The format changes at {log.frames / log.rate:.1f} s, from {log.rate} Hz and "
+        f"{log.channels} channel(s) to {rate} Hz and {channels}, as when files are joined. "
+        "The rest was converted to the first format."
+    )
+    log.note(Caveat("format-change", text))
+    sources = np.minimum(np.arange(log.channels), channels - 1)
+    return filter(len, resample_blocks((block[:, sources] for block in blocks), rate, log.rate))
+
+
+def _read_file(path: PathLike, file: BinaryIO, raw: RawFormat | None, log: Decoding) -> _Blocks:
+    head, size = file.read(signatures.HEAD_BYTES), os.fstat(file.fileno()).st_size
     if reason := signatures.known_non_audio(head):
         raise InputError(path, reason)
     if raw and not signatures.has_header(head) and not _opens_as_bare_frames(file, head):
         yield from _read_headerless(file, raw, log)
         return
-    integrity = check_integrity(file, head)
-    log.note(*integrity.caveats)
-    if signatures.is_pcm_container(head) and not integrity.read_past_length:
+    if signatures.passes_for_gsm(head):
+        raise InputError(path, signatures.why_unreadable(head, ""))
+    at_s, last = 0.0, None
+    for part in find_parts(file, size):
+        if last is not None:
+            log.mark(part.seam, at_s, part.lost_s)
+            yield from silence(part.lost_s, last[0], last[1].shape[1])
+            at_s += part.lost_s
         try:
-            with _sound_file(file) as sound:
-                if sound.subtype in _CODECS and sound.frames < _UNKNOWN_FRAMES:
-                    yield from _read_sound_file(sound, log)
-                    if log.frames >= sound.frames:
-                        return
-        except soundfile.LibsndfileError:
-            pass  # FFmpeg takes over where libsndfile stopped, and can step over damage.
-    options = {"ignore_length": "1"} if integrity.read_past_length else {}
-    yield from _skip(_read_with_ffmpeg(path, file, head, options, log), log.frames)
+            for last in _read_part(path, file, part, log, at_s):
+                yield last
+                at_s += len(last[1]) / last[0]
+        except InputError as error:
+            if last is None:
+                raise
+            text = f"What follows {at_s:.2f} s was not read: {error.reason}."
+            log.note(Caveat("truncated", text))
+        log.note(*part.caveats)
 
 
-def _skip(blocks: Iterable[Samples], frames: int) -> Iterator[Samples]:
-    for block in blocks:
+def _read_part(path: PathLike, file: BinaryIO, part: Part, log: Decoding, at_s: float) -> _Blocks:
+    """Try readers from the quickest to the most patient; each goes on where the last stopped."""
+    done, coded_before = 0, log.coded_bytes
+    for reader in (_read_runs, _read_plain):
+        with contextlib.suppress(runs.NotIntact, soundfile.LibsndfileError):
+            for rate, block in _skipping(reader(file, part, log), done):
+                yield rate, block
+                done += len(block)
+            return
+    log.coded_bytes = coded_before
+    yield from _skipping(read_packets(path, file, part, log, at_s), done)
+
+
+def _skipping(blocks: _Blocks, frames: int) -> _Blocks:
+    for rate, block in blocks:
         if frames < len(block):
-            yield block[frames:]
+            yield rate, block[frames:]
         frames = max(0, frames - len(block))
 
 
-def _sound_file(file: BinaryIO, **stated: object) -> soundfile.SoundFile:
+def _read_runs(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
+    if part.frames:
+        log.name("mp3", "mp3")
+        log.coded_bytes += part.end - part.frames.cuts[0]
+        return zip(itertools.repeat(part.frames.rate), runs.mp3_blocks(file, part.frames))
+    if not part.head.startswith(b"fLaC"):
+        raise runs.NotIntact
+    log.name("flac", "flac")
+    return runs.flac_blocks(file, part.start, part.end)
+
+
+def _read_plain(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
+    if not signatures.is_pcm_container(part.head) or part.read_past_length:
+        raise runs.NotIntact
+    is_whole = part.end - part.start == os.fstat(file.fileno()).st_size
+    with _Forward(_descriptor(file) if is_whole else span(file, part.start, part.end)) as sound:
+        if sound.subtype not in _CODECS or sound.frames >= _UNKNOWN_FRAMES:
+            raise runs.NotIntact
+        unread = sound.frames
+        for rate, block in _read_sound_file(sound, log):
+            unread -= len(block)
+            yield rate, block
+        if unread > 0:
+            raise runs.NotIntact
+
+
+class _Forward(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read if it can, which in FLAC means decoding frames again."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _descriptor(file: BinaryIO) -> int:
     # libsndfile closes a descriptor that it fails on, so it gets a copy. The copy shares the
     # position that `file` has buffered ahead of, hence the seek to the end.
     file.seek(0, os.SEEK_END)
     descriptor = os.dup(file.fileno())
     os.lseek(descriptor, 0, os.SEEK_SET)
-    return soundfile.SoundFile(descriptor, **stated)
+    return descriptor
 
 
-def _read_sound_file(sound: soundfile.SoundFile, log: Decoding) -> Iterator[Samples]:
-    container = sound.format.lower()
-    log.container = "wav" if container in ("wavex", "rf64") else container
-    log.codec = "flac" if container == "flac" else _CODECS[sound.subtype]
-    log.rate, log.channels = sound.samplerate, sound.channels
-    if log.container != "wav" and re.search(
+def _read_sound_file(sound: soundfile.SoundFile, log: Decoding) -> _Blocks:
+    container, subtype = sound.format.lower(), sound.subtype
+    container = "wav" if container in ("wavex", "rf64") else container
+    log.name(container, "flac" if container == "flac" else _CODECS[subtype])
+    if container != "wav" and re.search(
         r"(SSND|data|riff|Size) +: \d+ \(should be", sound.extra_info
     ):
         log.note(TRUNCATED)
-    size = max(1, _BLOCK_VALUES // sound.channels)
-    while len(block := sound.read(size, "float32", always_2d=True)):
-        yield block
+    size, left = max(1, BLOCK_VALUES // sound.channels), sound.frames
+    kind = _READ_AS.get(subtype, "float32")
+    while left and len(block := sound.read(min(size, left), kind, always_2d=True)):
+        left -= len(block)
+        yield sound.samplerate, full_scale(block.T)
 
 
-def _read_headerless(file: BinaryIO, raw: RawFormat, log: Decoding) -> Iterator[Samples]:
+def _read_headerless(file: BinaryIO, raw: RawFormat, log: Decoding) -> _Blocks:
     text = f"The file has no header and was read as stated: {raw.encoding}, {raw.rate} Hz."
     log.note(Caveat("format-stated", text))
-    with _sound_file(
-        file,
+    with _Forward(
+        _descriptor(file),
         format="RAW",
         subtype=_SUBTYPES[re.sub("[lb]e$", "", raw.encoding)],
         endian="BIG" if raw.encoding.endswith("be") else "LITTLE",
@@ -194,157 +245,3 @@ def _opens_as_bare_frames(file: BinaryIO, head: bytes) -> bool:
             return len(list(itertools.islice(container.decode(audio=0), 8))) == 8
     except (av.FFmpegError, IndexError):
         return False
-
-
-def _read_with_ffmpeg(
-    path: PathLike, file: BinaryIO, head: bytes, options: dict[str, str], log: Decoding
-) -> Iterator[Samples]:
-    import av
-
-    try:
-        with open_container(file, **options) as container:
-            stream = _choose_stream(path, container, log)
-            pieces = _decode_packets(path, container, stream, log)
-            for (rate, channels), stretch in itertools.groupby(pieces, lambda p: (p[0], len(p[1]))):
-                log.rate, log.channels = log.rate or rate, log.channels or channels
-                blocks = _gather(planes for _, planes in stretch)
-                if (rate, channels) != (log.rate, log.channels):
-                    blocks = _conform(blocks, rate, channels, log)
-                yield from blocks
-            _check_duration(container, stream, log)
-    except av.FFmpegError as error:
-        detail = str(error.strerror).lower()
-        raise InputError(path, signatures.why_unreadable(head, detail)) from error
-
-
-def _choose_stream(path: PathLike, container: "InputContainer", log: Decoding) -> "av.AudioStream":
-    streams = container.streams.audio
-    if not streams:
-        raise InputError(path, "the file has no audio stream")
-    if streams[0].codec_context is None:
-        raise InputError(path, "the audio is in a codec that earmark cannot decode")
-    if len(streams) > 1:
-        text = f"The file has {len(streams)} audio tracks; only the first was read."
-        log.note(Caveat("track-chosen", text))
-    log.container = container.format.name.split(",")[0]
-    codec = streams[0].codec_context.codec.canonical_name
-    log.codec = re.sub("[lb]e$", "", codec) if codec.startswith("pcm_") else codec
-    return streams[0]
-
-
-def _decode_packets(
-    path: PathLike, container: "InputContainer", stream: "av.AudioStream", log: Decoding
-) -> Iterator[tuple[int, Samples]]:
-    """Yield the rate and samples (channels, time) of each frame, with silence in the gaps."""
-    rate, channels = stream.codec_context.sample_rate, stream.codec_context.channels
-    tick = float(stream.time_base or 0)
-    clock, decoded_s = None, 0.0
-
-    def silence(seconds: float) -> Iterator[tuple[int, Samples]]:
-        log.filled_s += seconds
-        for left in range(round(seconds * rate) if channels else 0, 0, -rate):
-            yield rate, np.zeros((channels, min(left, rate)), np.float32)
-
-    for packet in _packets(container, stream, log):
-        log.coded_bytes += packet.size
-        # An Opus packet's first byte names its mode; those below 128 use the speech coder.
-        if log.codec == "opus" and packet.size and memoryview(packet)[0] < 128:
-            log.speech_coded_bytes += packet.size
-        decoded = _decoded(stream, packet, log.codec)
-        if decoded is None:
-            lost = min((packet.duration or 0) * tick, 1.0)
-            yield from silence(lost)
-            clock = None if clock is None else clock + lost
-            continue
-        for frame in decoded:
-            start = None if frame.pts is None else frame.pts * tick
-            if (
-                start is not None
-                and clock is not None
-                and _PAUSE_S[0] < start - clock < _PAUSE_S[1]
-            ):
-                yield from silence(start - clock)
-            planes = _planes(frame)
-            rate, channels = frame.sample_rate, len(planes)
-            decoded_s += frame.samples / rate
-            clock = None if start is None else start + frame.samples / rate
-            yield rate, planes
-    if log.filled_s and not decoded_s:
-        raise InputError(path, f"none of the {log.codec} audio can be decoded")
-    if log.filled_s:
-        kind = "comfort-noise pauses" if log.codec.startswith("amr") else "missing or damaged audio"
-        text = f"{log.filled_s:.2f} s of {kind} were filled with silence to keep the timeline."
-        log.note(Caveat("gaps-filled", text))
-
-
-def _decoded(
-    stream: "av.AudioStream", packet: "av.Packet[av.AudioStream]", codec: str
-) -> "list[av.AudioFrame] | None":
-    """Return a packet's frames, or None if it holds no recorded sound."""
-    import av
-
-    # Some versions of FFmpeg make up noise for AMR's pauses, which would pass for the device's.
-    if codec.startswith("amr") and 0 < packet.size <= _AMR_PAUSE_BYTES:
-        return None
-    try:
-        return stream.decode(packet)
-    except av.FFmpegError:
-        return None
-
-
-def _packets(
-    container: "InputContainer", stream: "av.AudioStream", log: Decoding
-) -> Iterator["av.Packet[av.AudioStream]"]:
-    import av
-
-    try:
-        yield from container.demux(stream)
-    except (av.FFmpegError, IndexError):  # PyAV's answer to a stream that appears midway
-        log.note(Caveat("truncated", "The file is damaged: only the part before that was read."))
-
-
-def _planes(frame: "av.AudioFrame") -> Samples:
-    values = frame.to_ndarray()
-    if not frame.format.is_planar:
-        values = values.reshape(frame.samples, -1).T
-    if values.dtype.kind == "f":
-        return values.astype(np.float32, copy=False)
-    scaled: Samples = values.astype(np.float32) / np.float32(2 ** (8 * values.itemsize - 1))
-    return scaled - 1 if values.dtype.kind == "u" else scaled
-
-
-def _gather(pieces: Iterable[Samples]) -> Iterator[Samples]:
-    held: list[Samples] = []
-    values = 0
-    for piece in pieces:
-        held.append(piece)
-        values += piece.size
-        if values >= _BLOCK_VALUES:
-            yield np.concatenate(held, axis=1).T
-            held, values = [], 0
-    if values:
-        yield np.concatenate(held, axis=1).T
-
-
-def _conform(
-    blocks: Iterable[Samples], rate: int, channels: int, log: Decoding
-) -> Iterator[Samples]:
-    text = (
-        f"The format changes at {log.frames / log.rate:.1f} s, from {log.rate} Hz and "
-        f"{log.channels} channel(s) to {rate} Hz and {channels}, as when files are joined. "
-        "The rest was converted to the first format."
-    )
-    log.note(Caveat("format-change", text))
-    sources = np.minimum(np.arange(log.channels), channels - 1)
-    return resample_blocks((block[:, sources] for block in blocks), rate, log.rate)
-
-
-def _check_duration(container: "InputContainer", stream: "av.AudioStream", log: Decoding) -> None:
-    if log.container not in _STATES_DURATION or not log.frames:
-        return
-    if stream.duration and stream.time_base:
-        stated_s = float(stream.duration * stream.time_base)
-    else:
-        stated_s = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
-    if log.frames / log.rate < stated_s - _PAUSE_S[0]:
-        log.note(TRUNCATED)

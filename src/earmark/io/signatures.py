@@ -20,9 +20,25 @@ _NOT_AUDIO = (
     (rb"(?i)\s*<(!doctype html|html)", "this is an HTML page, not audio (a failed download?)"),
     (rb"%PDF", "this is a PDF document, not audio"),
     (rb"PK\x03\x04", "this is a zip archive or an office document, not audio"),
+    (rb"(?s).{257}ustar(\x0000|  \0)", "this is a tar archive, not audio"),
+    (
+        rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|!<arch>|07070\d",
+        "this is an archive or a compressed file, not audio",
+    ),
     (rb"\x89PNG|\xff\xd8\xff[\xdb\xe0-\xef]|GIF8", "this is a picture, not audio"),
     (rb"\x02?#!SILK", "this is a bare SILK stream, which earmark cannot decode"),
 )
+# How a file of each container begins, in enough detail to be found amid coded sound.
+_OPENINGS = (
+    *(rb"RIFF....WAVE", rb"RF64....WAVE", rb"RIFX....WAVE", rb"RIFF....AVI ", rb"FORM....AIF[FC]"),
+    *(rb"riff\x2e\x91\xcf\x11\xa5\xd6", rb"caff\0\x01\0\0desc", rb"\.snd\0\0......\0\0\0"),
+    *(rb"NIST_1A\n", rb"fLaC[\0\x80]\0\0\x22", rb"#!AMR(?:-WB)?\n", rb"FLV\x01.\0\0\0\x09"),
+    *(rb"OggS\0\x02\0{8}", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11", rb"\0\0\0.ftyp[ -~]{4}"),
+    rb"\x1a\x45\xdf\xa3.{1,40}(?:webm|matroska)",
+)
+# A program stream whose map lists mu-law sound, which FFmpeg knows only under Hikvision's header.
+_MU_LAW_PROGRAM = re.compile(rb"\0\0\x01\xba.*?\0\0\x01\xbc.{8,120}?\x91[\xc0-\xdf]\0", re.S)
+_GSM_FRAME_BYTES = 33
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+")
 _EXTENSIONS = {
     "wav": {".wav", ".bwf", ".rf64"},
@@ -35,6 +51,7 @@ _EXTENSIONS = {
     "matroska": {".webm", ".mkv", ".mka", ".weba"},
     "asf": {".wma", ".wmv", ".asf"},
     "amr": {".amr", ".awb"},
+    "gsm": {".gsm"},
     "raw": {".raw", ".pcm"},
 }
 
@@ -47,6 +64,21 @@ def is_pcm_container(head: bytes) -> bool:
 def has_header(head: bytes) -> bool:
     """Return whether the file begins with the signature of a common container."""
     return is_pcm_container(head) or bool(_OTHER_CONTAINER.match(head))
+
+
+def opening_like(head: bytes) -> re.Pattern[bytes] | None:
+    """Return what the start of another file in the same container looks like."""
+    return next((re.compile(p, re.S) for p in _OPENINGS if re.match(p, head, re.S)), None)
+
+
+def missing_header(head: bytes) -> bytes:
+    """Return the bytes that FFmpeg must see first if it is to know the file's codec."""
+    return b"IMKH".ljust(40, b"\0") if _MU_LAW_PROGRAM.match(head) else b""
+
+
+def passes_for_gsm(head: bytes) -> bool:
+    """Return whether this is A-law's silence, whose every byte could begin a GSM frame."""
+    return all(byte >> 4 == 0xD for byte in head[: 2 * _GSM_FRAME_BYTES])
 
 
 def known_non_audio(head: bytes) -> str | None:
