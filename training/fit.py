@@ -12,9 +12,9 @@ import torch
 from torch.nn import functional
 
 from earmark.evidence.metrics import equal_error_rate
-from earmark.voice import network as shipped
-from earmark.voice.features import STEPS_PER_UNIT
 from earmark.voice.model import shipped_model
+from earmark.voice.network import layers as shipped
+from earmark.voice.network.features import STEPS_PER_UNIT
 from training.corpus import FOLDS, is_held_back, load_shard
 from training.descent import descend
 from training.folding import unfold

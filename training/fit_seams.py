@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from earmark.voice.features import STEPS_PER_UNIT
+from earmark.voice.network.features import STEPS_PER_UNIT
 from training.corpus import FOLDS, is_held_back, load_shard
 from training.descent import descend
 from training.network import SeamNetwork, images

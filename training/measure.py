@@ -9,12 +9,12 @@ import numpy as np
 from benchmarks.timing import print_table
 from earmark.evidence.metrics import equal_error_rate
 from earmark.voice.estimation import estimate
-from earmark.voice.evaluation import margins
-from earmark.voice.fitting import fit_model
-from earmark.voice.judgement import judge
-from earmark.voice.listening import WINDOW_S, Windows
-from earmark.voice.material import Trial
 from earmark.voice.model import shipped_model
+from earmark.voice.network.inference import WINDOW_S, Windows
+from earmark.voice.training.dataset import Trial
+from earmark.voice.training.evaluation import margins
+from earmark.voice.training.fitting import fit_model
+from earmark.voice.verdict import judge
 from training import release
 from training.corpus import FOLDS
 from training.rotation import CONDITIONS, Heard, fold_of, heard_left_out

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from earmark.voice import network as shipped
-from earmark.voice.features import FRAMES_PER_S, extract
+from earmark.voice.network import layers as shipped
+from earmark.voice.network.features import FRAMES_PER_S, extract
 
 COLUMNS = {"spectrum": 112 * 3, "excitation": 160, "cues": 53, "voiced": 1}
 # Channels in and out of each layer of `earmark.voice.network.LAYERS`.

@@ -14,7 +14,7 @@ import soundfile
 
 from earmark.dsp.degradation import TELEPHONE_BAND_HZ, band_limit, transcode
 from earmark.dsp.resampling import resample
-from earmark.voice import features
+from earmark.voice.network import features
 from training import acoustics, nonspeech
 from training.corpus import RATE, load_shard, normalised, save_shard
 from training.network import feature_rows

@@ -11,7 +11,8 @@ import torch
 
 from earmark import load_audio
 from earmark.dsp.resampling import resample
-from earmark.voice import features, sample_paths
+from earmark.voice import sample_paths
+from earmark.voice.network import features
 from training.corpus import FOLDS
 from training.network import feature_rows, images, trained
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from earmark.evidence.calibration import calibrate
 from earmark.voice.estimation import INTERVAL_COVERAGE, estimate
-from earmark.voice.judgement import holds_speech
 from earmark.voice.model import SHIPPED_PATH, Settings, VoiceModel
-from earmark.voice.scoring import clip_scores, threshold_for, validation_of
-from earmark.voice.search import best_span
+from earmark.voice.segmentation import best_span
+from earmark.voice.training.thresholds import clip_scores, threshold_for, validation_of
+from earmark.voice.verdict import holds_speech
 from training.rotation import Heard, heard_left_out, trained_weights
 
 FALSE_ALARMS = 0.05

@@ -8,8 +8,9 @@ import numpy as np
 
 from earmark.dsp.degradation import TELEPHONE_BAND_HZ, band_limit, transcode
 from earmark.dsp.resampling import resample
-from earmark.voice import features, network
-from earmark.voice.listening import Windows, listen
+from earmark.voice.network import features
+from earmark.voice.network import layers as network
+from earmark.voice.network.inference import Windows, listen
 from training.corpus import FOLDS, MAX_CLIP_S, RATE, clips, load_shard, save_shard
 from training.folding import folded
 from training.network import trained

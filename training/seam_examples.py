@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.dsp.pitch_shift import pitch_ratio
-from earmark.voice.network import MARKS_PER_S
+from earmark.voice.network.layers import MARKS_PER_S
 from earmark.voice.shifters import SHIFTERS
 from training import nonspeech
 from training.corpus import RATE, save_shard

@@ -9,8 +9,8 @@ from earmark import voice
 from earmark.errors import InputError, ParameterError
 from earmark.io.audio import DEFAULT_AUDIO
 from earmark.parallel import SERIAL
-from earmark.voice.fitting import speaker_splits
-from earmark.voice.material import find_sources, gather, paired
+from earmark.voice.training.dataset import find_sources, gather, paired
+from earmark.voice.training.fitting import speaker_splits
 
 SAVED_MODEL = Path(__file__).with_name("svm-version-1.npz")
 QUICK = ("--tool", "builtin", "-s", 6, "-s", 8, "--jobs", 1)

@@ -7,11 +7,13 @@ from sklearn.svm import SVC
 
 from earmark.dsp.resampling import resample
 from earmark.learn import PNNClassifier
-from earmark.voice import cepstral, features, network, repetition
+from earmark.voice import cepstral
 from earmark.voice.model import SHIPPED_PATH, shipped_model
-from earmark.voice.rhythm import rhythm_evidence
-from earmark.voice.scoring import threshold_for
-from earmark.voice.search import best_span, likeliest_states
+from earmark.voice.network import features, repetition
+from earmark.voice.network import layers as network
+from earmark.voice.network.rhythm import rhythm_evidence
+from earmark.voice.segmentation import best_span, likeliest_states
+from earmark.voice.training.thresholds import threshold_for
 
 
 @pytest.fixture

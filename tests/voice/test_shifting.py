@@ -5,7 +5,8 @@ import soundfile
 from earmark import voice
 from earmark.dsp.resampling import resample
 from earmark.errors import EarmarkError, InputError, ParameterError
-from earmark.voice import features, shifters
+from earmark.voice import shifters
+from earmark.voice.network import features
 
 RATE = 16000
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from earmark.io.audio import AudioOptions
     from earmark.io.files import PathLike
     from earmark.parallel import Workers
-    from earmark.voice.fitting import Fitted
-    from earmark.voice.shifting import ShiftedCopy
+    from earmark.voice.restoration import ShiftedCopy
+    from earmark.voice.training.fitting import Fitted
 
 _TOOLS = (
     "builtin, speed, sox, soundtouch, ffmpeg, rubberband[-fine][-formant], librosa, signalsmith, "
@@ -127,9 +127,9 @@ def restore(file: str, output: str, as_json: bool, **settings: Any) -> None:
       earmark voice restore message.opus -o restored.wav
       earmark voice restore message.opus -o restored.wav --semitones -4
     """
-    from earmark.voice import shifting
+    from earmark.voice import restoration
 
-    _write_copy(functools.partial(shifting.restore, output=output, **settings), file, as_json)
+    _write_copy(functools.partial(restoration.restore, output=output, **settings), file, as_json)
 
 
 @voice.command()
@@ -147,9 +147,9 @@ def disguise(file: str, output: str, as_json: bool, **settings: Any) -> None:
     Example:
       earmark voice disguise speech.wav -o low.wav --semitones -4 --tool sox
     """
-    from earmark.voice import shifting
+    from earmark.voice import restoration
 
-    _write_copy(functools.partial(shifting.disguise, output=output, **settings), file, as_json)
+    _write_copy(functools.partial(restoration.disguise, output=output, **settings), file, as_json)
 
 
 @voice.command()
@@ -188,7 +188,7 @@ def train(
       earmark voice train speakers/ -o mine.npz --method svm
       earmark voice detect message.opus --model mine.npz
     """
-    from earmark.voice import fitting
+    from earmark.voice.training import fitting
 
     _check_model_output([*sources, *disguised], output)
     _save(fitting.train(sources, disguised, **settings), output, as_json)
@@ -212,7 +212,7 @@ def calibrate(sources: tuple[str, ...], output: str, as_json: bool, **settings: 
       earmark voice calibrate genuine-calls/ -o calls.npz --false-alarms 0.02
       earmark voice detect call.wav --model calls.npz
     """
-    from earmark.voice import fitting
+    from earmark.voice.training import fitting
 
     _check_model_output(sources, output)
     _save(fitting.recalibrate(sources, **settings), output, as_json)
@@ -237,8 +237,8 @@ def evaluate(sources: tuple[str, ...], as_json: bool, report: str | None, **sett
       earmark voice evaluate speakers/ --report evaluation.html
     """
     from earmark.cli.output import check_report, present
-    from earmark.report.voice_evaluation import evaluation_section
-    from earmark.voice import evaluation
+    from earmark.report.sections.voice_evaluation import evaluation_section
+    from earmark.voice.training import evaluation
 
     check_report(report, _source_files(sources))
     measured = evaluation.evaluate(sources, **settings)
@@ -255,7 +255,7 @@ def _write_copy(write: Callable[[str], "ShiftedCopy"], file: str, as_json: bool)
 
 
 def _source_files(sources: Sequence[str]) -> Iterator["PathLike"]:
-    from earmark.voice.material import find_sources
+    from earmark.voice.training.dataset import find_sources
 
     yield from sources
     yield from (source.path for source in find_sources(sources))

@@ -13,13 +13,13 @@ from earmark.dsp.mfcc import deltas, mfcc
 from earmark.dsp.resampling import Samples
 from earmark.io.archive import Arrays
 from earmark.learn.parzen import Floats, log_densities, squared_distances
-from earmark.voice.features import RATE
+from earmark.voice.network.features import RATE
 
 Classifier = Literal["pnn", "svm"]
 
 COEFFICIENTS = 12
 STATISTICS = 3 * (COEFFICIENTS + COEFFICIENTS * (COEFFICIENTS - 1) // 2)
-# Above this, resampling filters would show; see `earmark.voice.features`.
+# Above this, resampling filters would show; see `earmark.voice.network.features`.
 _TOP_HZ = 3600
 _BANDS = 20
 # Frames further than this under the loudest count as silence.

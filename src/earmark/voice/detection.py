@@ -11,10 +11,10 @@ from earmark.findings import Caveat, Input
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
-from earmark.voice.finding import VoiceFinding
-from earmark.voice.judgement import judge
-from earmark.voice.listening import Windows, listen
+from earmark.voice.findings import VoiceFinding
 from earmark.voice.model import VoiceModel, as_model
+from earmark.voice.network.inference import Windows, listen
+from earmark.voice.verdict import judge
 
 # Training went down to a band of 2.2 kHz.
 MIN_RATE = 5000

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.learn.parzen import Floats
-from earmark.voice import network
-from earmark.voice.finding import Family
-from earmark.voice.listening import softmax
+from earmark._typing import Floats
+from earmark.voice.findings import Family
+from earmark.voice.network import layers as network
+from earmark.voice.network.inference import softmax
 
 INTERVAL_COVERAGE = 0.9
 # About twice the typical error of a short stretch.

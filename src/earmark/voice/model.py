@@ -12,11 +12,13 @@ import numpy as np
 from earmark.evidence.calibration import Calibration
 from earmark.io.archive import Arrays, damage_reported, load_archive, save_archive
 from earmark.io.files import PathLike
-from earmark.voice import cepstral, features, network
+from earmark.voice import cepstral
+from earmark.voice.network import features
+from earmark.voice.network import layers as network
 
 Method = Literal["network", "pnn", "svm"]
 
-SHIPPED_PATH = Path(__file__).with_name("shipped.npz")
+SHIPPED_PATH = Path(__file__).parent / "network" / "shipped.npz"
 _KIND = "voice model"
 
 

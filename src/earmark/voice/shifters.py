@@ -22,7 +22,7 @@ from earmark.dsp.pitch_shift import change_speed, pitch_ratio, shift_blocks
 from earmark.dsp.resampling import Samples, resample
 from earmark.errors import EarmarkError, ParameterError
 from earmark.io.audio import write_audio
-from earmark.voice.finding import Family
+from earmark.voice.findings import Family
 
 Stream = Callable[[Iterable[Samples], int, float], Iterator[Samples]]
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from earmark.dsp.resampling import resample_blocks
 from earmark.dsp.spectra import decibels, frame_blocks, power_spectra
 from earmark.io.audio import AudioStream
-from earmark.voice.features import HOP, RATE, SPECTRUM_SIZE
+from earmark.voice.network.features import HOP, RATE, SPECTRUM_SIZE
 
 MOST_COLUMNS = 700
 

@@ -8,14 +8,14 @@ from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike
 from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
 from earmark.voice.estimation import INTERVAL_COVERAGE
-from earmark.voice.finding import Family, VoiceFinding
+from earmark.voice.findings import Family, VoiceFinding
 from earmark.voice.model import VoiceModel
 from earmark.voice.spectrogram import overview
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-    from earmark.voice.shifting import ShiftedCopy
+    from earmark.voice.restoration import ShiftedCopy
 
 SHIFTED = "some of the speech was pitch-shifted"
 NATURAL = "none of it was"

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.errors import ParameterError
 from earmark.evidence.calibration import Calibration
 from earmark.evidence.metrics import cllr, equal_error_rate
-from earmark.learn.parzen import Floats
-from earmark.voice.listening import Windows
 from earmark.voice.model import Validation
-from earmark.voice.search import best_span
+from earmark.voice.network.inference import Windows
+from earmark.voice.segmentation import best_span
 
 DEFAULT_FALSE_ALARMS = 0.05
 

@@ -6,10 +6,10 @@ different from natural jitter, but a hundred of them in step add up.
 
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import rfft
-from earmark.learn.parzen import Floats
-from earmark.voice.network import MARKS_PER_S
+from earmark.voice.network.layers import MARKS_PER_S
 
 RATES_HZ = (9, 66)
 # A seam lasts too long to have harmonics above this.

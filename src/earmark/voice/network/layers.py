@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from earmark.dsp.resampling import Samples
-from earmark.voice.features import Features
-from earmark.voice.finding import Family
+from earmark.voice.findings import Family
+from earmark.voice.network.features import Features
 
 Shape = tuple[int, int]
 

@@ -20,7 +20,7 @@ from earmark.io.files import PathLike, describe_input
 from earmark.io.outputs import check_output
 from earmark.voice.detection import detect
 from earmark.voice.estimation import same_disguise
-from earmark.voice.finding import VoiceFinding
+from earmark.voice.findings import VoiceFinding
 from earmark.voice.model import VoiceModel
 from earmark.voice.shifters import find_shifter
 

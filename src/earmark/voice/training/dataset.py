@@ -17,10 +17,10 @@ from earmark.io.audio import AudioOptions
 from earmark.io.files import NamedPath, PathLike, expand, named
 from earmark.io.tables import TABLE_SUFFIXES, read_table
 from earmark.parallel import Workers
-from earmark.voice.judgement import holds_speech
-from earmark.voice.listening import Windows, listen
 from earmark.voice.model import shipped_model
+from earmark.voice.network.inference import Windows, listen
 from earmark.voice.shifters import find_shifter, installed_tools
+from earmark.voice.verdict import holds_speech
 
 Sources = PathLike | Iterable[PathLike]
 

@@ -9,7 +9,7 @@ import numpy as np
 from earmark.evidence.metrics import Rate
 from earmark.report.parts import Figure, Paragraph, Section, Table
 from earmark.report.sections.voice import METHODS
-from earmark.voice.evaluation import Evaluation
+from earmark.voice.training.evaluation import Evaluation
 
 if TYPE_CHECKING:
     import matplotlib.figure

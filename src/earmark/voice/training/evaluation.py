@@ -7,17 +7,17 @@ import msgspec
 import numpy as np
 
 import earmark
+from earmark._typing import Floats
 from earmark.errors import ParameterError
 from earmark.evidence.metrics import Rate, equal_error_rate, rate
 from earmark.findings import Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.learn.parzen import Floats
 from earmark.parallel import SERIAL, Workers
-from earmark.voice.fitting import fit_model, require_speakers, speaker_splits
-from earmark.voice.judgement import holds_speech, window_scores
-from earmark.voice.material import SHIFTS, Sources, Trial, find_sources, gather
 from earmark.voice.model import Method, VoiceModel, shipped_model
-from earmark.voice.scoring import DEFAULT_FALSE_ALARMS, clip_scores
+from earmark.voice.training.dataset import SHIFTS, Sources, Trial, find_sources, gather
+from earmark.voice.training.fitting import fit_model, require_speakers, speaker_splits
+from earmark.voice.training.thresholds import DEFAULT_FALSE_ALARMS, clip_scores
+from earmark.voice.verdict import holds_speech, window_scores
 
 
 class Performance(msgspec.Struct, frozen=True, kw_only=True):

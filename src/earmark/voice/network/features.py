@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frames, hann, rfft, windowed
-from earmark.voice.repetition import repetition
+from earmark.voice.network.repetition import repetition
 
 RATE = 8000
 HOP = 80

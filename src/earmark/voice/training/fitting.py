@@ -14,16 +14,24 @@ from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.parallel import SERIAL, Workers
 from earmark.voice import cepstral
 from earmark.voice.cepstral import Classifier
-from earmark.voice.judgement import holds_speech
-from earmark.voice.material import SHIFTS, Material, Sources, Trial, find_sources, gather, paired
 from earmark.voice.model import Settings, VoiceModel, shipped_model
-from earmark.voice.scoring import (
+from earmark.voice.training.dataset import (
+    SHIFTS,
+    Material,
+    Sources,
+    Trial,
+    find_sources,
+    gather,
+    paired,
+)
+from earmark.voice.training.thresholds import (
     DEFAULT_FALSE_ALARMS,
     clip_scores,
     clips_needed,
     threshold_for,
     validation_of,
 )
+from earmark.voice.verdict import holds_speech
 
 FOLDS = 4
 # Keeps the kernel matrices, and the saved model, to tens of megabytes.

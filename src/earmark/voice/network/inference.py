@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Floats
 from earmark.dsp.pieces import pieces
 from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.io.archive import Arrays
-from earmark.learn.parzen import Floats
-from earmark.voice import cepstral, features, network
-from earmark.voice.rhythm import rhythm_evidence
+from earmark.voice import cepstral
+from earmark.voice.network import features
+from earmark.voice.network import layers as network
+from earmark.voice.network.rhythm import rhythm_evidence
 
 WINDOW_S = 2
 # The least that the networks heard in training.

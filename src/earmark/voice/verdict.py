@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.findings import Caveat
-from earmark.learn.parzen import Floats
 from earmark.voice import cepstral
 from earmark.voice.estimation import Estimate, estimate, same_disguise, upward_probability
-from earmark.voice.finding import Stretch
-from earmark.voice.listening import WINDOW_S, Windows
+from earmark.voice.findings import Stretch
 from earmark.voice.model import VoiceModel
-from earmark.voice.search import Span, best_span, likeliest_states
+from earmark.voice.network.inference import WINDOW_S, Windows
+from earmark.voice.segmentation import Span, best_span, likeliest_states
 
 MIN_VOICED_S = 0.4
 # About two words. The calibration rests mostly on longer clips.

@@ -1,0 +1,1 @@
+"""Models made from a user's own recordings, and their error rates."""
