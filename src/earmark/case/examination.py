@@ -95,6 +95,7 @@ class Examination:
                 self.refused.append(Refusal.of(error))
             except EarmarkError as error:
                 self.refused.append(Refusal(Input(kind.needs), str(error)))
+        self.libraries = material.enrolled
         labels = {str(r.path): (r.device, r.model, r.session) for r in material.references}
         self._bases = {
             name: _digest(

@@ -102,7 +102,7 @@ def sort_files(
     evidence = Evidence(details, audio)
     references: dict[str, Exhibit] = {}
     left_out = set(details.left_out)
-    for file in sorted(files, key=_in_order):
+    for file in sorted(files, key=in_order):
         exhibit = Exhibit(file, audio)
         if file.name in left_out:
             evidence.unused.append((file.name, "The examiner left it out."))
@@ -126,7 +126,8 @@ def sort_files(
     return evidence
 
 
-def _in_order(file: NamedPath) -> list[object]:
+def in_order(file: NamedPath) -> list[object]:
+    """Sort key for the files of a case."""
     return [natural_order(part) for part in PurePath(file.name).parts]
 
 

@@ -1,12 +1,14 @@
 """A case's report: what needs attention first, then what was not looked at, then the rest."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import Any
 
 from earmark.case.findings import Case, Examined
 from earmark.case.overview import file_section, needs_attention, overview_row, was_examined
 from earmark.findings import Finding
 from earmark.questions import case_questions
+from earmark.questions.question import Question
 from earmark.report.parts import Facts, Overview, Paragraph, Part, Section, Table, refusal_section
 from earmark.report.record import record_section
 
@@ -48,7 +50,9 @@ def case_sections(case: Case) -> Iterator[Section]:
         yield Section("Needs attention", parts=rows(notable, 0))
     if unexamined := _unexamined(case):
         yield Section("Not examined", parts=[Table(("File", "Why"), unexamined)])
-    yield _not_sought(case)
+    yield not_sought_section(
+        case.validation, {name for name, a in case.answers() if isinstance(a, Finding)}
+    )
     if others:
         heading = "The other files" if notable else "The files"
         warning = "Nothing below is an all-clear: each answer covers only what was sought."
@@ -104,21 +108,17 @@ def _unexamined(case: Case) -> list[tuple[str, str]]:
     return [*reasons, *case.unused]
 
 
-def _not_sought(case: Case) -> Section:
-    answered = {name for name, answer in case.answers() if isinstance(answer, Finding)}
-    facts = [
-        (
-            kind.title,
-            kind.not_sought
-            if name in answered
-            else "Not asked: no file could answer it."
-            if name in case.validation
-            else f"Not asked: the case needs {kind.needs}.",
-        )
-        for name, kind in case_questions().items()
-        if kind.not_sought
-    ]
-    return Section("Not sought", "This report says nothing about the following.", [Facts(facts)])
+def not_sought_section(asked: Collection[str], answered: Collection[str] | None = None) -> Section:
+    """Say what each question does not look for, or why it was not put."""
+
+    def scope(kind: type[Question[Any]]) -> str:
+        if kind.name not in asked:
+            return f"Not asked: the case needs {kind.needs}."
+        is_unused = answered is not None and kind.name not in answered
+        return "Not asked: no file could answer it." if is_unused else kind.not_sought
+
+    facts = [(kind.title, scope(kind)) for kind in case_questions().values() if kind.not_sought]
+    return Section("Not sought", "No answer says anything about the following.", [Facts(facts)])
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,6 +6,7 @@ import click
 
 
 @click.command()
+@click.argument("folder", required=False, type=click.Path(file_okay=False))
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -14,12 +15,15 @@ import click
     help="0: any free one.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
-def serve(port: int, no_browser: bool) -> None:
-    """Open a page, on this computer only, for dropping files into.
+def serve(folder: str | None, port: int, no_browser: bool) -> None:
+    """Work on a case in a page, on this computer only.
+
+    FOLDER is a case folder to open, or a new one to save into.
 
     \b
     Example:
-      earmark serve --port 8000
+      earmark serve
+      earmark serve evidence/ --port 8000
     """
     from earmark.web import server
 
@@ -28,4 +32,4 @@ def serve(port: int, no_browser: bool) -> None:
         if sys.stdout.isatty() and not no_browser:
             click.launch(address)
 
-    server.serve(port, on_ready=announce)
+    server.serve(folder, port, on_ready=announce)

@@ -87,6 +87,11 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
 
 
+def is_system_file(name: str) -> bool:
+    """Return whether this is a file that operating systems leave in folders."""
+    return name.startswith("._") or name.casefold() in _SYSTEM_FILES
+
+
 def expand(
     paths: Iterable[PathLike], *, on_skip: Callable[[NamedPath], None] = lambda _: None
 ) -> list[NamedPath]:
@@ -104,7 +109,7 @@ def expand(
             return
         here = path.location.resolve()
         for child in children if here not in above else ():
-            if child.startswith("._") or child.casefold() in _SYSTEM_FILES:
+            if is_system_file(child):
                 on_skip(path / child)
             else:
                 yield from walk(path / child, above | {here})

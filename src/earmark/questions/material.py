@@ -30,6 +30,14 @@ class _Library(Protocol):
 Library = TypeVar("Library", bound=_Library)
 
 
+@dataclass(frozen=True)
+class Enrolled:
+    """Where a case's library lies, and the names of its devices."""
+
+    path: Path
+    devices: list[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Material:
     """Every reference's `path` is an `Exhibit`, and `cameras` is all that lies in `cameras/`.
@@ -45,6 +53,8 @@ class Material:
     cameras: Sequence[Exhibit] = ()
     audio: AudioOptions = DEFAULT_AUDIO
     workers: Workers = SERIAL
+    # The libraries that `library` has returned, by kind.
+    enrolled: dict[str, Enrolled] = field(default_factory=dict)
 
     def references_of(self, medium: Medium) -> list[Reference]:
         """Return the references that are recordings, or pictures."""
@@ -68,13 +78,16 @@ class Material:
         if len(saved) > 1:
             raise InputError(saved[1], f"a case takes one {kind}, and {saved[0]} is another")
         inputs = [each.input for each in (*saved, *(Exhibit.of(r.path) for r in references))]
-        if not references and not (saved and self.renamed):
-            return load(saved[0]) if saved else None, inputs
+        if not inputs:
+            return None, inputs
         labels = [(each.device, each.model, each.session) for each in references]
         recipe = msgspec.json.encode([inputs, labels, self.renamed, self.audio])
         stem = kind.replace(" ", "-")
         kept = self.working / f"{stem}-{hashlib.sha256(recipe).hexdigest()[:16]}.earmark"
-        if not kept.exists():
+        path: PathLike = named(kept, f"the case's {kind}")
+        if not references and not self.renamed:
+            path = saved[0]
+        elif not kept.exists():
             if saved:
                 library = self._renamed(load(saved[0]), references, adding)
             else:
@@ -82,7 +95,9 @@ class Material:
             for outdated in self.working.glob(f"{stem}-*.earmark"):
                 outdated.unlink(missing_ok=True)
             library.save(kept)
-        return load(named(kept, f"the case's {kind}")), inputs
+        library = load(path)
+        self.enrolled[kind] = Enrolled(Path(path), [device.name for device in library.devices])
+        return library, inputs
 
     def _renamed(
         self, library: Library, references: Sequence[Reference], adding: Mapping[str, Any]

@@ -1,6 +1,5 @@
-"""The page's requests. Each is a thin call of a `Workspace` method."""
+"""The page's requests. Each is a thin call of something that a workspace offers."""
 
-import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
@@ -8,104 +7,159 @@ from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 import earmark.report
+from earmark.case.writing import FINDINGS_FILE, REPORT_FILE
 from earmark.errors import EarmarkError
-from earmark.web.workspace import Labelled, Workspace
+from earmark.io.files import NamedPath
+from earmark.report.html import render_section
+from earmark.web import playback, saving, views
+from earmark.web.workspace import Heading, Relabelling, Workspace
 
 LARGEST_UPLOAD_BYTES = 2 * 2**30
 MOST_UPLOADED_BYTES = 16 * 2**30
 _LARGEST_REQUEST_BYTES = 2 * 2**20
 _MOST_WORKSPACES = 100
-_LONGEST_NAME = 500
+
+# Stated here because Windows' registry may call a script plain text, which browsers will not run.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_STATIC = [
+    *Path(__file__).with_name("static").iterdir(),
+    Path(earmark.report.__file__).parent / "templates/report.css",
+]
+
+
+def _locked(method: Callable[[Workspace, Any], object]) -> Callable[[Workspace, Any], object]:
+    def call(workspace: Workspace, argument: Any) -> object:
+        with workspace.lock:
+            return method(workspace, argument)
+
+    return call
+
+
+def _typed(workspace: Workspace, text: str) -> str:
+    section = workspace.identify_typed(text)
+    return render_section(section) if section else ""
+
 
 # Each action, and the type of the JSON that it takes.
 _ACTIONS: dict[str, tuple[Callable[[Workspace, Any], object], Any]] = {
-    "examine": (Workspace.examine, str),
-    "enroll": (Workspace.enroll, list[Labelled]),
-    "library": (Workspace.load_library, str),
-    "catalog": (Workspace.load_catalog, str | None),
-    "camera-text": (Workspace.camera_from_text, str),
-    "camera-file": (Workspace.camera_from_file, str),
+    "update": (_locked(views.update), int),
+    "detail": (_locked(views.detail), str),
+    "remove": (_locked(Workspace.remove), list[str]),
+    "put-back": (_locked(Workspace.put_back), str),
+    "relabel": (_locked(Workspace.relabel), Relabelling),
+    "put-device-back": (_locked(Workspace.put_device_back), str),
+    "describe": (_locked(Workspace.describe), Heading),
+    "stop": (_locked(Workspace.stop), str | None),
+    "resume": (_locked(Workspace.resume), str | None),
+    "fictional-catalog": (_locked(Workspace.use_fictional_catalog), None),
+    "keep-typed": (_locked(Workspace.keep_typed), str),
+    "typed": (_typed, str),
+    "waveform": (playback.waveform, str),
+    "save": (lambda workspace, _: saving.save_in_folder(workspace), None),
 }
 
 
-class _Desk:
-    """The open workspaces. Their random tokens keep this computer's other users out."""
+def _download(workspace: Workspace, what: str, name: str) -> Response:
+    if what in (REPORT_FILE, FINDINGS_FILE):
+        return FileResponse(saving.results(workspace) / what, filename=what)
+    if what == "case.zip":
+        path = saving.zipped(workspace)
+        return FileResponse(path, filename=what, background=BackgroundTask(path.unlink))
+    if what in ("received", "restored"):
+        return FileResponse(playback.playable(workspace, name, what), media_type="audio/wav")
+    if what == "picture":
+        return Response(playback.picture(workspace, name), media_type="image/jpeg")
+    if what == "library" and (library := workspace.prepared().libraries.get(name)):
+        return FileResponse(library.path, filename=f"{name.replace(' ', '-')}.earmark")
+    raise HTTPException(404)
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._open: dict[str, tuple[Workspace, asyncio.Lock]] = {}
-        self._stored_bytes: dict[str, int] = {}
 
-    def _find(self, request: Request) -> tuple[Workspace, asyncio.Lock]:
+class Desk:
+    """The open workspaces. Random tokens, and the folder's `key`, keep other users out."""
+
+    def __init__(self, scratch: Path, folder: Path | None = None) -> None:
+        self._scratch, self._folder = scratch, folder
+        self.key = secrets.token_urlsafe(16)
+        self._open: dict[str, Workspace] = {}
+        self._stored_bytes: dict[Workspace, int] = {}
+
+    def close_all(self) -> None:
+        for workspace in self._open.values():
+            _locked(Workspace.close)(workspace, None)
+
+    def _find(self, request: Request) -> Workspace:
         if request.path_params["token"] not in self._open:
-            raise HTTPException(404, "this workspace has been closed: reload the page")
+            raise HTTPException(410, "this case has been closed")
         return self._open[request.path_params["token"]]
 
-    async def _run(self, request: Request, method: Callable[..., Any], *arguments: object) -> Any:
-        workspace, lock = self._find(request)
-        async with lock:
-            return await run_in_threadpool(method, workspace, *arguments)
-
-    async def create(self, _: Request) -> Response:
+    async def create(self, request: Request) -> Response:
         if len(self._open) >= _MOST_WORKSPACES:
-            raise HTTPException(429, "too many pages have been opened: restart earmark serve")
-        token = secrets.token_urlsafe(24)
-        self._open[token] = Workspace(self._folder / secrets.token_hex(8)), asyncio.Lock()
-        self._stored_bytes[token] = 0
+            raise HTTPException(429, "too many cases have been opened: start earmark again")
+        has_key = secrets.compare_digest(
+            request.query_params.get("key", "").encode(), self.key.encode()
+        )
+        scratch, token = self._scratch / secrets.token_hex(8), secrets.token_urlsafe(24)
+        self._open[token] = await run_in_threadpool(
+            Workspace, scratch, self._folder if has_key else None
+        )
         return _json(token)
 
-    async def restore(self, request: Request) -> Response:
-        return _json(self._find(request)[0].shown)
-
     async def close(self, request: Request) -> Response:
-        await self._run(request, Workspace.discard)
-        self._open.pop(request.path_params["token"], None)
-        self._stored_bytes.pop(request.path_params["token"], None)
-        return _json(None)
+        workspace = self._find(request)
+        del self._open[request.path_params["token"]]
+        self._stored_bytes.pop(workspace, None)
+        return _json(await run_in_threadpool(_locked(Workspace.close), workspace, None))
 
     async def upload(self, request: Request) -> Response:
-        workspace, token = self._find(request)[0], request.path_params["token"]
-        room = min(LARGEST_UPLOAD_BYTES, MOST_UPLOADED_BYTES - sum(self._stored_bytes.values()))
-        file, path = workspace.new_upload(
-            request.query_params.get("name", "upload")[:_LONGEST_NAME]
-        )
-        try:
-            with path.location.open("xb") as stored:
-                async for chunk in _capped(request, room):
-                    stored.write(chunk)
-                self._stored_bytes[token] = self._stored_bytes.get(token, 0) + stored.tell()
-        except BaseException:
-            path.location.unlink(missing_ok=True)
-            raise
-        return _json(file)
+        workspace, name = self._find(request), request.query_params.get("name", "")
+        room = MOST_UPLOADED_BYTES - sum(self._stored_bytes.values())
+        is_zip = "zipped" in request.query_params
+        location = workspace.case.new_location(name)
+        with workspace.arriving(name):
+            try:
+                with location.open("xb") as stored:
+                    async for chunk in _capped(
+                        request, room if is_zip else min(room, LARGEST_UPLOAD_BYTES)
+                    ):
+                        stored.write(chunk)
+                    self._stored_bytes[workspace] = (
+                        self._stored_bytes.get(workspace, 0) + stored.tell()
+                    )
+                if is_zip:
+                    await run_in_threadpool(
+                        saving.unzip, workspace, NamedPath(name, location), room
+                    )
+                    location.unlink()
+                else:
+                    name = await run_in_threadpool(
+                        _locked(lambda w, _: w.add(name, location)), workspace, None
+                    )
+            except BaseException:
+                location.unlink(missing_ok=True)
+                raise
+        return _json(name)
 
     async def act(self, request: Request) -> Response:
+        workspace = self._find(request)
         if request.path_params["action"] not in _ACTIONS:
             raise HTTPException(404)
         method, takes = _ACTIONS[request.path_params["action"]]
         body = b"".join([chunk async for chunk in _capped(request, _LARGEST_REQUEST_BYTES)])
-        return _json(await self._run(request, method, msgspec.json.decode(body, type=takes)))
+        return _json(
+            await run_in_threadpool(method, workspace, msgspec.json.decode(body, type=takes))
+        )
 
-    async def audio(self, request: Request) -> Response:
-        wanted = request.path_params["file"], request.path_params["version"]
-        return FileResponse(await self._run(request, Workspace.playable, *wanted))
-
-    def download(
-        self, make: Callable[[Workspace], Path]
-    ) -> Callable[[Request], Awaitable[Response]]:
-        async def respond(request: Request) -> Response:
-            path = await self._run(request, make)
-            return FileResponse(path, filename=path.name)
-
-        return respond
+    async def download(self, request: Request) -> Response:
+        wanted = request.path_params["what"], request.query_params.get("name", "")
+        return await run_in_threadpool(_download, self._find(request), *wanted)
 
 
 async def _capped(request: Request, limit: int) -> AsyncIterator[bytes]:
@@ -129,23 +183,23 @@ async def _explain(_: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error), 400)
 
 
-def make_routes(folder: Path) -> Starlette:
-    """Return the routes, whose workspaces lie in `folder`."""
-    desk = _Desk(folder)
-    report_style = Path(earmark.report.__file__).parent / "templates/report.css"
+def _static(path: Path) -> Callable[[Request], Awaitable[Response]]:
+    async def respond(_: Request) -> Response:
+        return FileResponse(path, media_type=_MEDIA_TYPES[path.suffix])
+
+    return respond
+
+
+def make_routes(desk: Desk) -> Starlette:
     expected = (EarmarkError, OSError, ClientDisconnect, msgspec.DecodeError, UnicodeError)
     return Starlette(
         routes=[
             Route("/tab", desk.create, methods=["POST"]),
-            Route("/tab/{token}", desk.restore),
             Route("/tab/{token}", desk.close, methods=["DELETE"]),
             Route("/tab/{token}/upload", desk.upload, methods=["POST"]),
-            Route("/tab/{token}/report", desk.download(Workspace.report)),
-            Route("/tab/{token}/saved-library", desk.download(Workspace.library_file)),
-            Route("/tab/{token}/audio/{file}/{version}", desk.audio),
             Route("/tab/{token}/{action}", desk.act, methods=["POST"]),
-            Route("/report.css", lambda _: FileResponse(report_style)),
-            Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+            Route("/tab/{token}/{what}", desk.download),
+            *(Route(f"/{path.name}".removesuffix("index.html"), _static(path)) for path in _STATIC),
         ],
         exception_handlers=dict.fromkeys(expected, _explain),
     )

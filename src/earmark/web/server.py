@@ -1,7 +1,7 @@
 """Serving the page on the loopback interface, and to that page alone."""
 
+import signal
 import socket
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from earmark.case.folder import list_files, read_details
 from earmark.errors import EarmarkError
-from earmark.io.files import cause
-from earmark.web.routes import make_routes
+from earmark.io.files import PathLike, cause
+from earmark.web.routes import Desk, make_routes
+from earmark.web.scratch import scratch_folder
 
 _LOOPBACK = "127.0.0.1"
 _HEADERS = {
@@ -29,9 +31,9 @@ _HEADERS = {
 }
 
 
-def make_app(folder: Path, port: int) -> ASGIApp:
-    """Return the application, which keeps its files in `folder`."""
-    routes = make_routes(folder)
+def make_app(desk: Desk, port: int) -> ASGIApp:
+    """Return the application."""
+    routes = make_routes(desk)
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (_LOOPBACK, "localhost")}
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -52,20 +54,35 @@ def make_app(folder: Path, port: int) -> ASGIApp:
     return guarded
 
 
-def serve(port: int = 8765, *, on_ready: Callable[[str], None] = print) -> None:
-    """Serve until interrupted, then remove every uploaded file."""
+def serve(
+    folder: PathLike | None = None, port: int = 8765, *, on_ready: Callable[[str], None] = print
+) -> None:
+    """Serve until interrupted, then remove every uploaded file.
+
+    The address given to `on_ready` opens the case in `folder`, which is made when first saved.
+    """
+    opened = None if folder is None else Path(folder).absolute()
+    if opened and opened.exists():
+        read_details(list(list_files(opened)))
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise EarmarkError(f"cannot listen on port {port}: {cause(error)}") from error
-    with listener, tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-        port = listener.getsockname()[1]
+    with listener, scratch_folder() as scratch:
+        port, desk = listener.getsockname()[1], Desk(scratch, opened)
         config = uvicorn.Config(
-            make_app(Path(folder), port),
+            make_app(desk, port),
             log_level="warning",
             lifespan="off",
             ws="none",
             timeout_graceful_shutdown=2,
         )
-        on_ready(f"http://{_LOOPBACK}:{port}/")
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        # uvicorn ignores a closed terminal, and would swallow an exception raised for it.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
+        on_ready(f"http://{_LOOPBACK}:{port}/" + (f"#{desk.key}" if opened else ""))
+        try:
+            server.run([listener])
+        finally:
+            desk.close_all()

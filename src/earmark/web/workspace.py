@@ -1,166 +1,184 @@
-"""What one browser tab has uploaded and found: a case, built up a file at a time."""
+"""One browser tab's case: every change to it, and the work that the change calls for."""
 
 import dataclasses
-import secrets
 import shutil
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
 
 import msgspec
 
-from earmark import camera, microphone, voice
-from earmark.case import Case, Examined, examine_recordings
-from earmark.case.writing import case_sections, recording_section
+from earmark import camera
+from earmark.case.findings import Case
+from earmark.case.folder import REFERENCE_TABLE, Details, Device, in_order, role
 from earmark.errors import EarmarkError
-from earmark.findings import Refusal
-from earmark.io.audio import open_audio, write_audio
-from earmark.io.files import NamedPath, describe_input, natural_order
-from earmark.report.html import render_section, write_report
-from earmark.report.parts import Section, refusal_section
-from earmark.report.sections.camera import camera_section
-from earmark.report.sections.microphone import library_section
+from earmark.io.exhibit import Exhibit
+from earmark.io.files import NamedPath, read_bytes
+from earmark.questions.camera import CameraQuestion, is_catalog
+from earmark.questions.material import Material
+from earmark.report.parts import Section
+from earmark.web.case_files import CaseFiles
+from earmark.web.examiner import Prepared, Setup
+from earmark.web.jobs import Jobs
 
 
-class Shown(msgspec.Struct):
-    """HTML for the page; for a recording, also its upload's id and what can be played."""
-
-    html: str
-    file: str = ""
-    audio: tuple[str, ...] = ()
+class Heading(msgspec.Struct, frozen=True):
+    name: str
+    examiner: str
+    date: str
 
 
-class Labelled(msgspec.Struct):
-    """An uploaded reference."""
+class Relabelling(msgspec.Struct, frozen=True):
+    """A device's new name and model. An empty name leaves it out."""
 
-    file: str
     device: str
-    session: str = ""
+    name: str
+    model: str = ""
 
 
 class Workspace:
-    """Requests refer to uploads by id. A file's name is only ever a label, never a path."""
+    """Callers hold `lock`, except where a method says that it takes its time."""
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir()
-        self.folder = folder
-        self._uploads: dict[str, NamedPath] = {}
-        self._case = Case("Findings")
-        self._recordings: dict[str, Examined | Refusal] = {}
-        self._catalog: camera.Catalog | None = None
-        self._typed: list[camera.CameraFinding] = []
-        self._camera_files: list[camera.CameraFinding | Refusal] = []
-        self.shown: dict[str, Shown] = {}
+    def __init__(self, scratch: Path, folder: Path | None = None) -> None:
+        self.scratch = scratch
+        self.case = CaseFiles(scratch / "uploads", folder)
+        self.case.uploads.mkdir(parents=True)
+        self.jobs = Jobs(self._setup)
+        self.lock = self.jobs.changed
+        self._cameras: tuple[int, CameraQuestion | None] = (-1, None)
+        with self.lock:
+            for file in self.case.files.values():
+                if role(file) == "questioned" and file.name not in self.case.details.left_out:
+                    self.jobs.add(file)
+            if self.material:
+                self.jobs.start_afresh()
 
-    def new_upload(self, name: str) -> tuple[str, NamedPath]:
-        """Return an id, and the place to store an upload."""
-        file = secrets.token_hex(8)
-        self._uploads[file] = NamedPath(name, self.folder / file)
-        return file, self._uploads[file]
+    @property
+    def material(self) -> list[NamedPath]:
+        """Every file that is not questioned."""
+        return [file for file in self.case.files.values() if role(file) != "questioned"]
 
-    def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _upload(self, file: str) -> NamedPath:
-        if file not in self._uploads:
-            raise EarmarkError("that file has not been uploaded")
-        return self._uploads[file]
-
-    def _show(self, place: str, shown: Shown) -> Shown:
-        """Remember what is on the page, for when it is reloaded."""
-        self.shown[place] = shown
-        return shown
-
-    def examine(self, file: str) -> Shown:
-        """Check a recording, and compare it with the library if there is one."""
-        (found,) = examine_recordings([self._upload(file)], self._case.library)
-        self._recordings[file] = found
-        if isinstance(found, Refusal):
-            return self._show(file, Shown(render_section(refusal_section(found)), file))
-        disguised = not isinstance(found.voice, Refusal) and found.voice.verdict == "disguised"
-        html = render_section(recording_section(found, self._case))
-        return self._show(file, Shown(html, file, ("original", "restored")[: 1 + disguised]))
-
-    def playable(self, file: str, version: str) -> Path:
-        """Return a recording, or its restored copy, as WAV, which every browser plays."""
-        found = self._recordings.get(file)
-        if not isinstance(found, Examined) or version not in self.shown[file].audio:
-            raise EarmarkError("there is no such audio")
-        target = self.folder / f"{file}-{version}.wav"
-        if target.exists():
-            return target
-        if version == "restored" and not isinstance(found.voice, Refusal):
-            voice.restore(found.path, target, finding=found.voice)
-        else:
-            stream = open_audio(found.path)
-            write_audio(target, stream.all_channels(), stream.rate, channels=stream.channels)
-        return target
-
-    def enroll(self, references: list[Labelled]) -> Shown:
-        """Make a library of uploaded references."""
-        listed = [
-            microphone.Reference(
-                self._upload(each.file), each.device.strip(), session=each.session.strip()
-            )
-            for each in sorted(
-                references,
-                key=lambda each: natural_order(each.device + self._upload(each.file).name),
-            )
-        ]
-        return self._use(microphone.enroll(listed), "Enrolled devices")
-
-    def load_library(self, file: str) -> Shown:
-        path = self._upload(file)
-        return self._use(microphone.Library.load(path), path.name)
-
-    def _use(self, library: "microphone.Library", title: str) -> Shown:
-        self._case.library, self._case.refused = library, list(library.references.refused)
-        # Comparisons with the library that this replaces would be misattributed to it.
-        for file, found in self._recordings.items():
-            if isinstance(found, Examined):
-                self._recordings[file] = dataclasses.replace(found, microphone=None)
-        sections = [library_section(library, title), *map(refusal_section, self._case.refused)]
-        return self._show("library", Shown("".join(map(render_section, sections))))
-
-    def library_file(self) -> Path:
-        if self._case.library is None:
-            raise EarmarkError("no devices are enrolled")
-        self._case.library.save(target := self.folder / "devices.earmark")
-        return target
-
-    def load_catalog(self, file: str | None) -> Shown:
-        """Load an uploaded catalogue, or the fictional one."""
-        path = self._upload(file) if file else camera.DEMO_CATALOG
-        self._catalog = camera.load_catalog(path)
-        self._case.catalogs.append(describe_input(path))
-        kind = "" if file else " They are fictional."
-        summary = f"{len(self._catalog.names):,} models.{kind}"
-        return self._show("catalog", Shown(render_section(Section(str(path), summary))))
-
-    def _loaded_catalog(self) -> "camera.Catalog":
-        if self._catalog is None:
-            raise EarmarkError("load a catalogue first")
-        return self._catalog
-
-    def camera_from_text(self, text: str) -> Shown:
-        """Identify what is typed. Pictures are left to the report, to keep up with the keys."""
-        self._typed = [camera.identify(self._loaded_catalog(), text)] if text.strip() else []
-        sections = (dataclasses.replace(camera_section(found), details=()) for found in self._typed)
-        return self._show("camera", Shown("".join(map(render_section, sections))))
-
-    def camera_from_file(self, file: str) -> Shown:
-        self._camera_files += camera.identify_files(self._loaded_catalog(), [self._upload(file)])
-        sections = (
-            refusal_section(found)
-            if isinstance(found, Refusal)
-            else dataclasses.replace(camera_section(found), details=())
-            for found in self._camera_files
+    @property
+    def table_is_local(self) -> bool:
+        """Whether `references.csv` is the opened folder's own, and so may name files elsewhere."""
+        return not any(
+            self.case.is_upload(f.name) for f in self.material if role(f) == REFERENCE_TABLE
         )
-        return self._show("camera-files", Shown("".join(map(render_section, sections))))
 
-    def report(self) -> Path:
-        """Write the report of everything found so far."""
-        self._case.recordings = list(self._recordings.values())
-        self._case.cameras = [*self._typed, *self._camera_files]
-        write_report(
-            target := self.folder / "report.html", self._case.title, case_sections(self._case)
+    def _setup(self, version: int) -> Setup:
+        working = self.scratch / "working"
+        return Setup(version, self.material, self.case.details, working, self.table_is_local)
+
+    @contextmanager
+    def arriving(self, name: str) -> Iterator[None]:
+        """Put enrolment off while a file is on its way. This takes the lock itself."""
+        held = int(not name.casefold().startswith("questioned/"))
+        with self.lock:
+            self.jobs.hold(held)
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.jobs.hold(-held)
+
+    def add(self, name: str, location: Path) -> str:
+        """Take a stored upload into the case. A catalogue's table replaces the catalogue."""
+        if name.casefold().startswith("cameras/") and is_catalog(name):
+            is_table = len(PurePath(name).parts) == 2
+            for file in self.material:
+                was_table = len(PurePath(file.name).parts) == 2
+                if role(file) == "cameras" and is_catalog(file.name) and (is_table or was_table):
+                    self.case.remove(file.name)
+            if is_table and name in self.case.files:  # the opened folder's own, now left out
+                name = f"cameras/catalog/{PurePath(name).name}"
+        name = self.case.add(name, location)
+        self._changed(name)
+        return name
+
+    def remove(self, names: list[str]) -> None:
+        for name in names:
+            self.jobs.remove(name)
+            self.case.remove(name)
+            self._changed(name)
+
+    def put_back(self, name: str) -> None:
+        self.case.put_back(name)
+        self._changed(name)
+
+    def _changed(self, name: str) -> None:
+        self.jobs.revision += 1
+        if role(name) != "questioned":
+            self.jobs.start_afresh()
+        elif name in self.case.files and name not in self.case.details.left_out:
+            self.jobs.remove(name)
+            self.jobs.add(self.case.files[name])
+
+    def relabel(self, change: Relabelling) -> None:
+        self.case.relabel(change.device, Device(change.name.strip(), change.model.strip()))
+        self.jobs.start_afresh()
+
+    def put_device_back(self, device: str) -> None:
+        devices = self.case.details.devices
+        self.case.change(devices={key: each for key, each in devices.items() if key != device})
+        self.jobs.start_afresh()
+
+    def describe(self, heading: Heading) -> None:
+        self.case.change(**msgspec.structs.asdict(heading))
+
+    def stop(self, name: str | None) -> None:
+        self.jobs.stop(name)
+
+    def resume(self, name: str | None) -> None:
+        self.jobs.resume(name)
+
+    def use_fictional_catalog(self, _: None) -> None:
+        location = self.case.new_location("catalog.csv")
+        location.write_bytes(read_bytes(camera.DEMO_CATALOG, limit=2**20))
+        self.add("cameras/catalog.csv", location)
+
+    def keep_typed(self, text: str) -> None:
+        """Add what was typed about a camera to the case, as a file like any other."""
+        location = self.case.new_location("typed.txt")
+        location.write_text(text, encoding="utf-8")
+        self.add("cameras/typed.txt", location)
+
+    def identify_typed(self, text: str) -> Section | None:
+        """Describe the camera that is being typed. This takes its time, and the lock itself."""
+        with self.lock:
+            version, left_out = self.jobs.version, self.case.details.left_out
+            files = [f for f in self.material if role(f) == "cameras" and f.name not in left_out]
+        if self._cameras[0] != version:
+            material = Material(working=self.scratch, cameras=list(map(Exhibit, files)))
+            self._cameras = version, CameraQuestion.for_case(material)
+        if (question := self._cameras[1]) is None or not text.strip():
+            return None
+        return question.section(question.typed(text)).titled("As typed")
+
+    def prepared(self) -> Prepared:
+        if self.jobs.prepared is None:
+            raise EarmarkError("the references and the catalogue are not ready yet")
+        return self.jobs.prepared
+
+    def found(self) -> Case:
+        """Return the case as far as it has been examined. The rest is listed as not examined."""
+        questioned = [file for file in self.case.files.values() if role(file) == "questioned"]
+        details = self.case.details
+        case = self.prepared().case if questioned or self.material else Case(details=Details())
+        results, unused = [], []
+        for file in sorted(questioned, key=in_order):
+            if (job := self.jobs.files.get(file.name)) and job.result:
+                results.append(job.result)
+            else:
+                why = "Its examination was not finished." if job else "The examiner left it out."
+                unused.append((file.name, why))
+        return dataclasses.replace(
+            case,
+            details=details,
+            examined=[*(each for result in results for each in result.examined), *case.examined],
+            unused=[*unused, *case.unused],
+            inputs=[*(result.input for result in results if result.input), *case.inputs],
         )
-        return target
+
+    def close(self, _: None = None) -> None:
+        self.jobs.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)

@@ -1,207 +1,143 @@
-// The only HTML put into the page comes from the server's escaping templates.
-const $ = (id) => document.getElementById(id);
-const element = (tag, properties, ...children) => {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-};
-const SYSTEM_FILE = /^(\._.*|\.DS_Store|Thumbs\.db|desktop\.ini)$/i;
-const VERSIONS = { original: "As received", restored: "With the shift undone" };
+// The page: its tabs, its progress, and keeping it in step with the server.
 
-let base;
-let queue = Promise.resolve();
-let references = [];
+import { hasCatalog, updateCameras } from "./cameras.js";
+import { typedFolders, updateDevices } from "./devices.js";
+import { $, $$, count, notify, sentence } from "./dom.js";
+import { rows, updateFiles } from "./files.js";
+import { listenForFiles, sending, stopSending } from "./intake.js";
+import { Refused, call, change, close, connect, download } from "./server.js";
 
-async function request(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new Error("earmark has stopped. Start it again and reload this page.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+const POLL_MS = 200;
+const tabs = $$("[role=tab]");
+const heading = $$("#heading input");
+let latest = { revision: -1 }, polling = false, isStale = false, shownTab;
+
+function showTab(tab) {
+  shownTab = sessionStorage.tab = tab.getAttribute("aria-controls");
+  for (const each of tabs) {
+    each.ariaSelected = each === tab;
+    each.tabIndex = each === tab ? 0 : -1;
+    $(`#${each.getAttribute("aria-controls")}`).hidden = each !== tab;
+  }
 }
 
-async function act(action, value) {
-  return (await request(`${base}/${action}`, { method: "POST", body: JSON.stringify(value) })).json();
+/** Show what is going on, and return whether anything is. */
+function showActivity({ preparation, names }) {
+  const among = (...states) => names.filter((name) => states.includes(rows.get(name).item.state)).length;
+  const [left, stopped, done] = [among("waiting", "working"), among("stopped"), among("done")];
+  const isPreparing = ["waiting", "working"].includes(preparation.state);
+  const [text, share] =
+    sending.total ? [`Adding files: ${sending.done} of ${sending.total}`, sending.done / sending.total]
+    : isPreparing ? [preparation.step || "Getting ready", preparation.share]
+    : left ? [`Examining: ${done} of ${count(done + left, "file")} done`, done / (done + left)]
+    : stopped ? [`Stopped with ${count(stopped, "file")} not examined`]
+    : preparation.state === "stopped" ? ["Stopped before the references and the catalogue were ready"]
+    : [""];
+  const isBusy = Boolean(sending.total || isPreparing || left);
+  $("#activity").hidden = !text;
+  $("#status").textContent = text;
+  $("#stop").hidden = $("#progress").hidden = !isBusy;
+  $("#resume").hidden = isBusy;
+  share ? ($("#progress").value = share) : $("#progress").removeAttribute("value");
+  return isBusy;
 }
 
-async function upload(file) {
-  const name = encodeURIComponent(file.webkitRelativePath || file.name);
-  return (await request(`${base}/upload?name=${name}`, { method: "POST", body: file })).json();
+function show(update) {
+  const { material, folder, problem } = update;
+  if (problem && problem !== latest.problem) notify(problem, { fault: true });
+  updateFiles(update);
+  if (material) {
+    updateDevices(material);
+    updateCameras(material);
+    $("#scope").innerHTML = material.not_sought;
+    $("#validation").innerHTML = Object.values(material.validation).join("");
+    $("#no-scope").hidden = Boolean(material.not_sought);
+    $("#tab-devices").classList.toggle("fault", Boolean($("#device-notes .fault")));
+    $("#tab-cameras").classList.toggle("fault", Boolean($("#camera-notes .fault")));
+  }
+  for (const input of heading) if (input !== document.activeElement) input.value = update.heading[input.name];
+  const name = update.heading.name || folder?.split(/[/\\]/).pop();
+  $("#case-title").textContent = `${name || "New case"}${update.unsaved ? " (not saved)" : ""}`;
+  document.title = name ? `${name} – earmark` : "earmark";
+  $("#where").textContent = folder
+    ? `Saving adds to ${folder}, and never deletes or changes a file of evidence there.`
+    : "Saving downloads the case as a zipped folder. earmark's own copies are removed when it stops.";
+  $("#report").disabled = rows.size === 0;
+  latest = update;
+  return showActivity(update);
 }
 
-function report(problem) {
-  $("problem").append(`${problem}\n`);
-  $("problem").hidden = false;
-}
-
-function clearProblems() {
-  $("problem").replaceChildren();
-  $("problem").hidden = true;
-}
-
-// Jobs run one after another. An item that fails is reported, and the rest go on.
-function inTurn(label, items, work) {
-  queue = queue.then(async () => {
-    $("working").hidden = false;
-    for (const [done, item] of items.entries()) {
-      const many = items.length > 1;
-      $("status").textContent = many ? `${label} ${done + 1} of ${items.length}…` : `${label}…`;
-      if (many) Object.assign($("progress"), { max: items.length, value: done });
-      else $("progress").removeAttribute("value");
-      await work(item).catch((error) => report(item?.name ? `${item.name}: ${error.message}` : error.message));
-    }
-    $("working").hidden = true;
-  });
-}
-
-const once = (label, work) => inTurn(label, [null], work);
-
-function showRecording({ file, html, audio }) {
-  const card = $(`file-${file}`) ?? $("findings").appendChild(element("article", { id: `file-${file}` }));
-  card.innerHTML = html;
-  const players = audio.map((version) =>
-    element("label", {}, VERSIONS[version],
-      element("audio", { controls: true, preload: "none", src: `${base}/audio/${file}/${version}` })));
-  card.querySelector("h3").after(element("div", { className: "players" }, ...players));
-}
-
-function show(place, shown) {
-  if (shown.file) return showRecording(shown);
-  $(place).innerHTML = shown.html;
-  if (place === "library") $("save-library").hidden = false;
-  if (place === "catalog") $("camera-inputs").disabled = false;
-}
-
-function examine(files) {
-  inTurn("Examining", files, async (file) => showRecording(await act("examine", await upload(file))));
-}
-
-function useLibrary(shown) {
-  show("library", shown);
-  const earlier = [...$("findings").children].map((card) => card.id.replace("file-", ""));
-  inTurn("Comparing", earlier, async (file) => showRecording(await act("examine", file)));
-}
-
-function listReferences() {
-  const devices = [...new Set(references.map((each) => each.device))].sort();
-  $("waiting").replaceChildren(...devices.map((device) => {
-    const count = references.filter((each) => each.device === device).length;
-    const onclick = () => {
-      references = references.filter((each) => each.device !== device);
-      listReferences();
-      $("device").focus();
-    };
-    return element("li", {}, `${device}: ${count} ${count === 1 ? "file" : "files"}`,
-      element("button", { onclick, ariaLabel: `Remove ${device}` }, "Remove"));
-  }));
-  $("enroll").disabled = devices.length < 2;
-}
-
-function addReferences(files, labelsOf) {
-  inTurn("Adding", files, async (file) => {
-    const labels = labelsOf(file);
-    references.push({ ...labels, file: await upload(file) });
-    listReferences();
-  });
-}
-
-function labelsFromFolder(file) {
-  const [, device, ...rest] = file.webkitRelativePath.split("/");
-  if (!rest.length) throw new Error("skipped, as it is not in a device's folder");
-  return { device, session: rest.length > 1 ? rest[0] : "" };
-}
-
-// One search is under way at a time, and the last one is always of the latest text.
-let searching = false;
-async function search() {
-  if (searching) return;
-  searching = true;
+async function poll() {
+  isStale = true;
+  if (polling) return;
+  polling = true;
   try {
-    for (let asked; asked !== $("known").value; ) {
-      asked = sessionStorage.known = $("known").value;
-      show("camera", await act("camera-text", asked));
+    while (isStale) {
+      isStale = false;
+      isStale = show(await call("update", latest.revision)) || isStale;
+      if (isStale) await new Promise((resume) => setTimeout(resume, POLL_MS));
     }
-  } catch (error) {
-    report(error.message);
+  } finally {
+    polling = false;
   }
-  searching = false;
 }
 
-function loadCatalog(file) {
-  once("Reading the catalogue", async () => {
-    show("catalog", await act("catalog", file && (await upload(file))));
-    $("known").focus();
-    await search();
-  });
+async function whileBusy(button, work) {
+  button.disabled = true;
+  await work().finally(() => (button.disabled = false));
 }
 
-function download(path, name) {
-  once(`Writing ${name}`, async () => {
-    const href = URL.createObjectURL(await (await request(`${base}/${path}`)).blob());
-    element("a", { href, download: name }).click();
-    URL.revokeObjectURL(href);
-  });
-}
-
-function onFiles(id, use) {
-  $(id).addEventListener("change", ({ target }) => {
-    const files = [...target.files].filter((file) => !SYSTEM_FILE.test(file.name));
-    target.value = "";
-    clearProblems();
-    if (files.length) use(files);
-  });
-}
-
-function onClick(id, use) {
-  $(id).addEventListener("click", () => {
-    clearProblems();
-    use();
-  });
-}
-
-onFiles("recordings", examine);
-onFiles("reference-folder", (files) => addReferences(files, labelsFromFolder));
-onFiles("references", (files) => {
-  const labels = { device: $("device").value.trim(), session: $("session").value };
-  if (labels.device) addReferences(files, () => labels);
-  else report("Type the device's name first, then add its recordings.");
-  $("device").select();
-});
-onFiles("library-file", ([file]) =>
-  once("Opening the library", async () => useLibrary(await act("library", await upload(file)))));
-onFiles("catalog-file", ([file]) => loadCatalog(file));
-onFiles("camera-file", (files) =>
-  inTurn("Identifying", files, async (file) => show("camera-files", await act("camera-file", await upload(file)))));
-onClick("enroll", () => once("Enrolling and validating", async () => useLibrary(await act("enroll", references))));
-onClick("demo-catalog", () => loadCatalog(null));
-onClick("save-library", () => download("saved-library", "devices.earmark"));
-onClick("report", () => download("report", "report.html"));
-onClick("clear", () => {
-  if (!confirm("Remove every file and finding from this page?")) return;
-  once("Removing", async () => {
-    await fetch(base, { method: "DELETE" });
-    sessionStorage.clear();
-    location.reload();
-  });
-});
-$("known").addEventListener("input", search);
-
-for (const name of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    document.body.classList.toggle("dragging", name === "dragover");
-    if (name === "drop") examine([...event.dataTransfer.files]);
-  });
-}
-
-once("Starting", async () => {
-  const earlier = sessionStorage.token && (await fetch(`/tab/${sessionStorage.token}`));
-  if (!earlier?.ok) {
-    sessionStorage.clear();
-    sessionStorage.token = await (await request("/tab", { method: "POST" })).json();
+function dropInto() {
+  if (shownTab === "cameras") return { name: hasCatalog() ? "cameras" : "catalog" };
+  if (shownTab === "devices") {
+    const folders = typedFolders();
+    return folders.length ? { name: "device", folders } : { name: "references" };
   }
-  base = `/tab/${sessionStorage.token}`;
-  $("known").value = sessionStorage.known ?? "";
-  for (const [place, shown] of Object.entries(earlier?.ok ? await earlier.json() : {})) show(place, shown);
+  showTab($("#tab-files"));
+  return { name: "questioned" };
+}
+
+for (const [at, tab] of tabs.entries()) {
+  tab.onclick = () => showTab(tab);
+  tab.onkeydown = ({ key }) => {
+    const next = { ArrowRight: tabs[(at + 1) % tabs.length], ArrowLeft: tabs.at(at - 1) }[key];
+    next?.click();
+    next?.focus();
+  };
+}
+for (const each of $$("[data-download]")) each.onclick = () => whileBusy(each, () => download(each.dataset.download));
+$("#heading").oninput = () => change("describe", Object.fromEntries(heading.map((input) => [input.name, input.value])));
+$("#show-scope").onclick = () => showTab($("#tab-case"));
+$("#resume").onclick = () => change("resume");
+$("#stop").onclick = () => {
+  stopSending();
+  change("stop");
+};
+$("#save").onclick = () =>
+  whileBusy($("#save"), async () => {
+    await (latest.folder ? change("save") : download("case.zip").then(poll));
+    if (latest.folder) notify(`Saved in ${latest.folder}.`);
+  });
+$("#clear").onclick = async () => {
+  if (latest.unsaved && !confirm("Discard this case? It has not been saved.")) return;
+  stopSending();
+  await close();
+  sessionStorage.tab = "files";
+  location.reload();
+};
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason instanceof Refused) event.preventDefault();
+  notify(sentence(event.reason.message), { fault: true });
 });
+
+showTab($(`#tab-${sessionStorage.tab ?? "files"}`));
+$("main").inert = true;
+const isDuplicate = await connect().catch((error) => {
+  notify(sentence(error.message), { fault: true });
+  throw error;
+});
+if (isDuplicate) notify("The case is open in another tab, so this one has a case of its own.");
+$("main").inert = false;
+listenForFiles(dropInto);
+addEventListener("changed", poll);
+poll();
