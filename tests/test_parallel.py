@@ -1,8 +1,10 @@
-import functools
+import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,11 @@ import pytest
 from benchmarks.timing import EARMARK
 from earmark import Workers, inspect, parallel, voice
 from earmark.findings import Refusal, json_line
+from earmark.parallel import WorkersError
+from earmark.parallel.processes import Processes
+
+# Workers cannot import this file, so each item is a Python expression.
+FATAL = "__import__('os')._exit(1)"
 
 
 @pytest.fixture
@@ -19,8 +26,8 @@ def batch(tmp_path):
 
 
 def test_a_small_job_starts_no_pool_and_a_large_one_keeps_the_order(batch, monkeypatch):
-    pools, start = [], parallel._pool
-    monkeypatch.setattr(parallel, "_pool", lambda *given: pools.append(given) or start(*given))
+    pools, start = [], Processes.start
+    monkeypatch.setattr(Processes, "start", lambda pool: pools.append(pool) or start(pool))
     assert list(Workers(jobs=2).map(abs, range(-5, 0))) == [5, 4, 3, 2, 1]
     assert not pools
     monkeypatch.setattr(parallel, "_WORTH_A_POOL_S", 0)
@@ -30,22 +37,76 @@ def test_a_small_job_starts_no_pool_and_a_large_one_keeps_the_order(batch, monke
     assert [isinstance(answer, Refusal) for answer in pooled] == [False, False, False, True] * 6
 
 
-def test_a_cluster_gives_the_same_findings_even_if_a_worker_is_killed(batch, run):
+def test_an_input_that_kills_its_worker_is_named_and_the_batch_goes_on(monkeypatch, tmp_path):
+    monkeypatch.setattr(parallel, "_WORTH_A_POOL_S", 0)
+    mark = repr(str(tmp_path / "died"))
+    once = f"7 if __import__('os').path.exists({mark}) else (open({mark}, 'w'), {FATAL})"
+    *before, refusal, last = Workers(jobs=2).answer(eval, ["1", "2", once, "3", FATAL, "4"])
+    assert (before, refusal.input.path, last) == ([1, 2, 7, 3], FATAL, 4)
+    with pytest.raises(WorkersError, match=r"_exit.*died"):
+        list(Workers(jobs=2).map(eval, ["1", FATAL, "2"]))
+
+
+def test_a_pool_runs_in_a_thread_and_stops_when_its_results_are_dropped(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_A_POOL_S", 0)
+    monkeypatch.setattr(parallel, "_CHUNK_S", 0)
+
+    def abandon():
+        results = Workers(jobs=2).map(time.sleep, [0, 0, 3600, 3600, 3600])
+        next(results), next(results)
+        workers = multiprocessing.active_children()
+        results.close()
+        return workers
+
+    with ThreadPoolExecutor(1) as thread:
+        workers = thread.submit(abandon).result()
+    assert workers
+    assert not any(worker.is_alive() for worker in workers)
+
+
+def test_windows_gets_no_more_processes_than_it_can_wait_on(monkeypatch):
+    Processes(1, abs).close()
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert Processes(128, abs).size == 61
+
+
+def local_cluster(workers, **options):
     from distributed import LocalCluster
 
-    batch *= 4
-    local = [json_line(answer) for answer in Workers().answer(voice.detect, batch)]
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        address = cluster.scheduler_address
-        result = run("voice", "detect", *batch[:8], "--json", "--scheduler", address, status=1)
-        assert result.stdout_bytes == b"".join(local[:8])
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        **options,
+    )
 
-        answers = Workers(scheduler=address).answer(functools.partial(voice.detect), batch)
-        found = [next(answers) for _ in range(4)]
-        os.kill(cluster.workers[0].pid, signal.SIGKILL)
-        assert [json_line(answer) for answer in (*found, *answers)] == local
+
+def test_a_cluster_gives_the_same_findings_and_names_an_input_that_kills_workers(batch, run):
+    local = b"".join(json_line(answer) for answer in Workers().answer(inspect, batch[:4]))
+    with local_cluster(1, scheduler_kwargs={"allowed_failures": 0}) as cluster:
+        address = cluster.scheduler_address
+        result = run("inspect", *batch[:4], "--json", "--scheduler", address, status=1)
+        assert result.stdout_bytes == local
+        first, refusal, last = Workers(scheduler=address).answer(eval, ["1", FATAL, "2"])
+        assert (first, refusal.input.path, last) == (1, FATAL, 2)
+        with pytest.raises(ZeroDivisionError):
+            list(Workers(scheduler=address).map(eval, ["1 / 0"]))
+
+
+def test_a_scheduler_without_workers_is_not_waited_for_in_silence(caplog):
+    with local_cluster(0) as cluster, pytest.raises(WorkersError, match="has no workers"):
+        next(Workers(scheduler=cluster.scheduler_address, patience_s=0).map(abs, [1]))
+    assert "has no workers; waiting" in caplog.text
+
+
+def test_a_scheduler_that_goes_away_gets_one_line(monkeypatch):
+    monkeypatch.setattr("earmark.parallel.cluster._CONNECT_TIMEOUT_S", 2)
+    with local_cluster(1, processes=False, protocol="tcp") as cluster:
+        results = Workers(scheduler=cluster.scheduler_address).map(time.sleep, [0.05] * 40)
+        next(results)
+    with pytest.raises(WorkersError, match="was lost"):
+        list(results)
 
 
 def living(group):

@@ -25,8 +25,17 @@ def run_with(preamble="", **environment):
     return finished.stderr
 
 
-def test_compilation_is_announced_once_and_kept_on_a_cpu_without_extensions(tmp_path):
+def test_compilation_is_announced_once_kept_and_redone_after_damage(tmp_path):
     plain = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_CPU_NAME": "generic"}
+    assert run_with(**plain).count("compiling") == 1
+    assert run_with(**plain) == ""
+    for number, path in enumerate(sorted(tmp_path.rglob("*.nb[ic]"))):
+        # An empty index, and machine code with a stretch of zeros in it.
+        content = path.read_bytes()
+        if number == 1:
+            path.write_bytes(b"")
+        elif path.suffix == ".nbc":
+            path.write_bytes(content[:1000] + bytes(500) + content[1500:])
     assert run_with(**plain).count("compiling") == 1
     assert run_with(**plain) == ""
 
@@ -42,8 +51,6 @@ def test_kernels_run_with_nowhere_to_cache(tmp_path):
 def test_kernels_run_when_the_cache_cannot_be_written(tmp_path):
     full_disk = "import numba, resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)); "
     assert "compiling" in run_with(full_disk, NUMBA_CACHE_DIR=str(tmp_path))
-    assert "compiling" in run_with(NUMBA_CACHE_DIR=str(tmp_path))
-    assert run_with(NUMBA_CACHE_DIR=str(tmp_path)) == ""
 
 
 def test_exp_and_log_are_accurate():

@@ -1,8 +1,4 @@
-"""Compile kernels on first use, say so, and keep the machine code on disk.
-
-Numba checks a cached kernel against its own file only, so a kernel calls nothing in another file
-but this package. After editing this package, delete the `__pycache__` folders.
-"""
+"""Compile kernels on first use, say so, and keep the machine code on disk."""
 
 import contextlib
 import functools
@@ -12,18 +8,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+
+from earmark.jit.cache import KernelCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class _OptionalCache(FunctionCache):
-    """Numba's own cache raises on a full disk, although the kernel is ready to run."""
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
 
 
 def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
@@ -32,7 +21,7 @@ def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
     # Numba tries the package's folder, then the user's cache folder. With neither writable,
     # each process compiles for itself.
     with contextlib.suppress(RuntimeError):
-        compiled._cache = _OptionalCache(function)
+        compiled._cache = KernelCache(function)
     return cast(_Function, compiled)
 
 
