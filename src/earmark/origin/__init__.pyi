@@ -1,0 +1,10 @@
+from .codings import earlier_codings as earlier_codings
+from .examination import examine as examine
+from .findings import Coding as Coding
+from .findings import Edit as Edit
+from .findings import Likeness as Likeness
+from .findings import OriginFinding as OriginFinding
+from .findings import Writer as Writer
+from .forgery import cut_and_patch as cut_and_patch
+from .likeness import Known as Known
+from .writers import load_rules as load_rules

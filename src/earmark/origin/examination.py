@@ -1,0 +1,112 @@
+"""What wrote this recording, and was it re-saved or cut?"""
+
+from collections.abc import Sequence
+
+import earmark
+from earmark.errors import InputError
+from earmark.findings import Caveat
+from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
+from earmark.io.containers import Structure, read_structure
+from earmark.io.exhibit import Exhibit
+from earmark.io.files import PathLike
+from earmark.origin import verdict as verdicts
+from earmark.origin.dates import disagreeing_dates, shown
+from earmark.origin.findings import Likeness, OriginFinding
+from earmark.origin.likeness import Known
+from earmark.origin.sound import Heard, cut_between, listen
+from earmark.origin.writers import Rules, load_rules
+
+# Repairs of decoding that a file as its recorder closed it does not need.
+_AGAINST = frozenset({"chained-streams", "format-change", "length-repaired", "trailing-bytes"})
+
+
+def examine(
+    path: PathLike,
+    *,
+    like: Known | Sequence[PathLike] = (),
+    devices: Sequence[Known] = (),
+    rules: Rules | PathLike | None = None,
+    audio: AudioOptions = DEFAULT_AUDIO,
+) -> OriginFinding:
+    """Say what wrote a recording, which codings it went through, and where it was edited.
+
+    Parameters
+    ----------
+    path
+        A recording of any length, or an `Exhibit`.
+    like
+        Recordings known to come from the device or app that this one is claimed to come from.
+        A file whose structure differs from theirs is not `as-recorded`.
+    devices
+        Recordings of devices that it may have come from. It is compared with each, which leaves
+        the verdict as it is.
+    rules
+        A TOML file of further writers, which are tried before the shipped ones.
+    audio
+        The format of a file without a header, and the channel to examine.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be used.
+
+    Examples
+    --------
+    >>> finding = examine("memo.m4a")  # doctest: +SKIP
+    >>> finding.verdict, finding.writer.name  # doctest: +SKIP
+    ('as-recorded', 'apple-voice-memos')
+    """
+    exhibit = Exhibit.of(path, audio)
+    rules = rules if isinstance(rules, Rules) else load_rules(rules)
+    known = like if isinstance(like, Known) else Known.read(like) if like else None
+    structure = read_structure(exhibit)
+    heard, duration_s, caveats = _sound(exhibit, structure)
+    writer, against = rules.identify(structure)
+    against += disagreeing_dates(structure, duration_s)
+    if structure.faults:
+        against.append(Caveat("container-inconsistent", " ".join(structure.faults)))
+    claimed = known.compare(exhibit.input, structure) if known else None
+    against += _unlike(claimed)
+    splices = [cut_between(time_s, time_s, "edit-list") for time_s in structure.splices]
+    edits = sorted([*heard.edits, *splices], key=lambda edit: edit.time_s)
+    repairs = [caveat for caveat in caveats if caveat.code in _AGAINST]
+    verdict, reasons = verdicts.decide(writer, heard, edits, [*against, *repairs], claimed)
+    closing = [*verdicts.loop_caveats(heard), verdicts.not_sought(heard, duration_s)]
+    provenance: dict[str, object] = {"earmark": earmark.__version__, "rules_sha256": rules.sha256}
+    if known:
+        provenance["like_sha256"] = [each.sha256 for each in known.inputs]
+    compared = [device.compare(exhibit.input, structure) for device in devices]
+    return OriginFinding(
+        input=exhibit.input,
+        verdict=verdict,
+        writer=writer,
+        tags=structure.tags,
+        dates={name: shown(moment) for name, moment in structure.dates.items()},
+        earlier_codings=heard.codings,
+        edits=tuple(edits),
+        like=tuple(each for each in (claimed, *compared) if each),
+        structure=structure.traces,
+        duration_s=round(duration_s, 3),
+        caveats=(*against, *reasons, *caveats, *closing),
+        provenance=provenance,
+    )
+
+
+def _sound(exhibit: Exhibit, structure: Structure) -> tuple[Heard, float, Sequence[Caveat]]:
+    """Return what the sound shows, how long it is, and the caveats of decoding it."""
+    try:
+        stream = exhibit.stream
+        return listen(stream), stream.duration_s, stream.caveats
+    except InputError as error:
+        # A muted recording was still written by something.
+        if not (error.reason.endswith("digital silence") and structure.traces):
+            raise
+        return Heard(), 0.0, [Caveat("silent", f"The sound was not examined: {error.reason}.")]
+
+
+def _unlike(claimed: Likeness | None) -> list[Caveat]:
+    if claimed is None or not claimed.different:
+        return []
+    traces = ", ".join(row.trace for row in claimed.different)
+    text = f"The file differs from the recordings of its claimed source in: {traces}."
+    return [Caveat("unlike-references", text)]

@@ -1,0 +1,1 @@
+"""The frame grids that transform codecs leave in sound, and the cuts that move them."""

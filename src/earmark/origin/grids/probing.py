@@ -1,0 +1,141 @@
+"""Find grids in a short stretch, and tell a codec's from what only resembles one."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from earmark.dsp.resampling import Samples
+from earmark.origin.grids.zeros import Excerpt, Grid, Shape, Transform, frame_scores, significance
+
+# Zeros as the decoder left them, after a fine later coding, and after a coarse one.
+_BLURS = (1e-6, 1e-3, 3e-2)
+_WINDOWS: tuple[Shape, ...] = ("kbd", "sine", "vorbis")
+# The highest of a thousand offsets is about 3.3 by chance; a lower peak is not worth a look.
+_WORTH_A_LOOK = 3.7
+_MOST_PEAKS = 3
+# Standard deviations. Chance reaches 5 once in a day of sound; the rest is for sound that is not
+# random.
+_CONFIRMED = 6.5
+_BEYOND_DOUBT = 16.0
+_REACH, _SHORTEST_RUN = 96, 24
+_LEAST_FRAMES_IN_FAVOUR = 10
+_RESAMPLED_STEPS = 4
+# Whatever else is periodic shows at these shifts too: processing in blocks of 256 or 512, MP2,
+# AC-3, Opus, a tone. A codec's grid does not.
+_CONTROL_SHIFTS = {1024: (512, 256, 320), 576: (288, 192, 352)}
+_TIMES_THE_CONTROLS = 2.5
+# A grid echoes beside itself and beside the multiples of its short blocks or of its filter bank.
+_ECHO_PERIOD = {1024: 128, 576: 32}
+_ECHO_WIDTH = 3
+_NEAR = 24
+_FAINTEST_BESIDE = 0.08
+
+
+def probe(
+    excerpt: Excerpt, transform: Transform, start_s: float, end_s: float, known: Sequence[Grid]
+) -> Iterator[tuple[Grid, float, float]]:
+    """Yield each new grid found between two times, and the times over which it was confirmed.
+
+    Grids that the caller adds to `known` meanwhile are taken into account.
+    """
+    steps = 1 if transform.rate == excerpt.rate else _RESAMPLED_STEPS
+    profile = excerpt.scan(transform, start_s, end_s, steps)
+    offsets = np.arange(len(profile)) / steps
+    for _ in range(_MOST_PEAKS):
+        peak = int(profile.argmax())
+        if profile[peak] < _WORTH_A_LOOK:
+            return
+        grid = Grid(transform, float(offsets[peak]), _BLURS[0])
+        if all(grid.distance(other) > 1 for other in known):
+            found = _confirm(excerpt, grid, start_s, end_s)
+            if found is None:
+                return
+            if not any(_is_echo(excerpt, found[0], other, *found[1:]) for other in known):
+                yield found
+        height = profile[peak]
+        profile[_echoes(offsets - grid.offset, transform.frame)] = 0
+        profile[profile < _FAINTEST_BESIDE / 2 * height] = 0
+
+
+def _echoes(shifts: np.ndarray, frame: int) -> np.ndarray:
+    def within(period: int, width: int) -> np.ndarray:
+        near: np.ndarray = (shifts + width) % period <= 2 * width
+        return near
+
+    echoes: np.ndarray = within(frame, _NEAR) | within(_ECHO_PERIOD[frame], _ECHO_WIDTH)
+    return echoes
+
+
+def _confirm(
+    excerpt: Excerpt, grid: Grid, start_s: float, end_s: float
+) -> tuple[Grid, float, float] | None:
+    """Score a grid exactly: briefly if it is plain, else also over the sound on either side."""
+    _, lines = excerpt.lines(grid, start_s, end_s)
+    strength, blur = max(
+        (significance(frame_scores(lines, excerpt.noise, blur)), blur) for blur in _BLURS
+    )
+    if strength < _WORTH_A_LOOK - 1:
+        return None
+    grid = grid._replace(blur=blur)
+    reach_s = 0 if strength > _BEYOND_DOUBT else _REACH * grid.transform.frame / grid.transform.rate
+    around = excerpt.score(grid, start_s - reach_s, end_s + reach_s)
+    best = _best_run(around.scores)
+    if significance(around.scores[best]) < _CONFIRMED - 2:
+        return None
+    start_s, end_s = around.times_s[best][[0, -1]].tolist()
+    grid, scores = _refine(excerpt, grid, start_s, end_s)
+    strength = significance(scores)
+    if strength < _CONFIRMED or np.sum(scores > 1) < _LEAST_FRAMES_IN_FAVOUR:
+        return None
+    controls = [
+        significance(excerpt.score(grid._replace(offset=grid.offset + by), start_s, end_s).scores)
+        for by in _CONTROL_SHIFTS[grid.transform.frame]
+    ]
+    if strength < _TIMES_THE_CONTROLS * max(np.abs(controls)):
+        return None
+    return grid, start_s, end_s
+
+
+def _best_run(scores: Samples) -> slice:
+    """Return the most significant run of frames, or a shorter one that is beyond doubt."""
+    sums = np.concatenate([[0], np.cumsum(scores)])
+    lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
+    runs = (sums - sums[:, None]) / np.sqrt(np.maximum(lengths, _SHORTEST_RUN)) * (lengths > 0)
+    merit = np.minimum(runs, _BEYOND_DOUBT) - 1e-3 * np.abs(lengths - _SHORTEST_RUN)
+    first, last = np.unravel_index(merit.argmax(), merit.shape)
+    return slice(int(first), int(last))
+
+
+def _refine(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> tuple[Grid, Samples]:
+    """Choose the fraction of a sample, after resampling, and the window that fit best."""
+
+    def best(options: list[Grid]) -> tuple[Grid, Samples]:
+        scored = ((option, excerpt.score(option, start_s, end_s).scores) for option in options)
+        return max(scored, key=lambda pair: significance(pair[1]))
+
+    transform = grid.transform
+    if transform.rate != excerpt.rate:
+        grid, _ = best([grid._replace(offset=grid.offset + by / 20) for by in range(-2, 3)])
+    if transform.shape == "mp3":
+        return best([grid])
+    # A wrong window blurs the zeros, so the right one may do better with less allowance.
+    return best(
+        [
+            Grid(transform._replace(shape=window), grid.offset, blur)
+            for window in _WINDOWS
+            for blur in sorted({grid.blur, grid.blur if window == transform.shape else _BLURS[0]})
+        ]
+    )
+
+
+def _is_echo(excerpt: Excerpt, grid: Grid, other: Grid, start_s: float, end_s: float) -> bool:
+    """Return whether `other`, in the same frames, explains what was seen of `grid`."""
+    if grid.transform.frame != other.transform.frame or grid.distance(other) == math.inf:
+        return False
+    ours, theirs = (excerpt.score(each, start_s, end_s).scores for each in (grid, other))
+    count = min(len(ours), len(theirs))
+    ours, theirs = ours[:count], theirs[:count]
+    if _echoes(np.array(grid.offset - other.offset), grid.transform.frame):
+        return significance(ours[ours > theirs]) < _CONFIRMED + math.sqrt(count) / 2
+    return significance(ours) < _FAINTEST_BESIDE * significance(theirs)

@@ -1,0 +1,1 @@
+"""Passages that occur twice, sample for sample."""

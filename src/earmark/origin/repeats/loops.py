@@ -1,0 +1,111 @@
+"""Tell a copied passage from sound that recurs of itself: tones, loops, echoes and music."""
+
+import numpy as np
+
+from earmark._typing import Flags
+from earmark.dsp.degradation import fast_length
+from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import frames, hann, irfft, rfft, windowed
+from earmark.origin.repeats.candidates import RATE
+from earmark.origin.repeats.passages import Passage, unit
+
+# How well the last 16 ms foretell the next 48: near 1 for notes and tones, and rarely over this
+# for speech, whose pitch never holds still.
+_STEADY = 0.55
+_SIZE, _HOP, _AHEAD = 256, 64, 3
+# Sequenced music is built of a few sounds, so scraps of one passage turn up all around it.
+_SCRAP, _SCRAPS, _AROUND_S = 512, 4, 8
+_SAME_SCRAP = 0.55
+_MOST_OTHER_PLACES = 1
+_NEARBY_S = 4
+_LONGEST_ECHO_S = 2
+_LONGEST_JUDGED_S = 5
+_MOST_COPIES = 100
+
+
+def sort_passages(samples: Samples, passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
+    """Return the copies, and the passages that recur innocently."""
+    starts, ends, lags = np.array(passages, float).reshape(-1, 3).T
+    is_loop = np.zeros(len(passages), bool)
+
+    def meeting(start: float, end: float) -> Flags:
+        """Which passages have either of their two places between these samples."""
+        meets: Flags = ((starts < end) & (ends > start)) | (
+            (starts + lags < end) & (ends + lags > start)
+        )
+        return meets
+
+    def near(passage: Passage, margin: float) -> Flags:
+        start, end, lag = passage.start - margin, passage.end + margin, passage.lag
+        either: Flags = meeting(start, end) | meeting(start + lag, end + lag)
+        return either
+
+    for index, passage in enumerate(passages):
+        related, same_lag = near(passage, -0.1 * RATE), np.abs(lags - passage.lag) < 2
+        is_loop[index] = (
+            passage.end - passage.start > passage.lag + 0.1 * RATE
+            # Three copies make three pairs. More, or three evenly spaced, are a loop.
+            or related.sum() > 3
+            or np.sum(related & same_lag) > 1
+            # An echo comes back after the same delay every time.
+            or (passage.lag < _LONGEST_ECHO_S * RATE and same_lag.sum() > 2)
+        )
+    copies: list[int] = []
+    for index, passage in enumerate(passages):
+        if is_loop[index] or len(copies) == _MOST_COPIES:
+            continue
+        is_loop[index] = bool(
+            is_loop[near(passage, 0)].any()
+            or steadiness(samples, passage) > _STEADY
+            or _other_places(samples, passage) > _MOST_OTHER_PLACES
+        )
+        copies += [] if is_loop[index] else [index]
+    # Where music recurs all around, one more recurrence is part of it.
+    copies = [at for at in copies if is_loop[near(passages[at], _NEARBY_S * RATE)].sum() < 2]
+    return [passages[at] for at in copies], [p for at, p in enumerate(passages) if at not in copies]
+
+
+def steadiness(samples: Samples, passage: Passage) -> float:
+    """Return how much of a passage is steady partials, from 0 to 1."""
+    end = min(passage.end, passage.start + _LONGEST_JUDGED_S * RATE)
+    framed = frames(samples[passage.start : end], _SIZE, _HOP)
+    spectra = rfft(windowed(framed, hann(_SIZE)))[:, 4:]
+    phases, sizes = unit(spectra), np.abs(spectra)
+    now, later = slice(1, -_AHEAD), slice(1 + _AHEAD, None)
+    foretold = phases[now] * (phases[now] * phases[: -1 - _AHEAD].conj()) ** _AHEAD
+    # Lines that outlast the step count, so the onsets and ends of notes do not.
+    weights = np.minimum(sizes[: -1 - _AHEAD], sizes[later]) ** 1.5
+    return float(np.sum(weights * (phases[later] * foretold.conj()).real) / (weights.sum() + 1e-30))
+
+
+def _other_places(samples: Samples, passage: Passage) -> int:
+    """Return at how many places, besides the passage's two, its scraps are heard."""
+    reach, twin = _AROUND_S * RATE, passage.start + round(passage.lag)
+    first = max(0, passage.start - reach)
+    around = samples[first : passage.start + reach]
+    later = max(first + len(around), twin - reach)
+    white = _whitened(np.concatenate([around, samples[later : twin + reach]]))
+    start, twin = passage.start - first, twin - later + len(around)
+    length = min(passage.end - passage.start, reach)
+    size, counts = fast_length(len(white)), []
+    spectrum = np.fft.rfft(white, size)
+    for into in np.linspace(0, length - _SCRAP, _SCRAPS).astype(int).tolist():
+        scrap = white[start + into :][:_SCRAP]
+        # At twice the rate, since a twin may fall between two samples.
+        match = 2 * np.fft.irfft(spectrum * np.fft.rfft(scrap, size).conj(), 2 * size)
+        places = np.flatnonzero(match > _SAME_SCRAP * np.dot(scrap, scrap)) // 2
+        places = places[np.abs(places[:, None] - into - [start, twin]).min(axis=1) > _SCRAP]
+        counts.append(np.sum(np.diff(places, prepend=-2 * _SCRAP) > _SCRAP))
+    return int(np.sort(counts)[-2])
+
+
+def _whitened(samples: Samples) -> Samples:
+    """Return the sound with every line of every short frame equally loud."""
+    size, overlaps = _SIZE // 2, 4
+    phases = unit(rfft(windowed(frames(samples, size, size // overlaps), hann(size))))
+    phases[:, :4] = phases[:, -7:] = 0
+    parts = (irfft(phases) * hann(size)).reshape(len(phases), overlaps, -1)
+    white = np.zeros((len(phases) + overlaps - 1, size // overlaps), np.float32)
+    for index in range(overlaps):
+        white[index : index + len(phases)] += parts[:, index]
+    return white.ravel()

@@ -1,0 +1,88 @@
+"""The verdict, and the account of what it leaves open."""
+
+from collections.abc import Sequence
+
+from earmark.findings import Caveat
+from earmark.origin.findings import Edit, Likeness, Verdict, Writer
+from earmark.origin.sound import PART_S, Heard
+
+# A sign that shows for this share of a recording is said to cover it.
+_THROUGHOUT = 0.8
+_TIMES_NAMED = 3
+
+
+def decide(
+    writer: Writer | None,
+    heard: Heard,
+    edits: Sequence[Edit],
+    against: Sequence[Caveat],
+    claimed: Likeness | None,
+) -> tuple[Verdict, list[Caveat]]:
+    """Return the verdict and its own caveats. `against` is all that a recorder would not leave."""
+    if edits:
+        return "edited", []
+    if heard.codings:
+        return "processed", []
+    if writer is None:
+        text = (
+            "The file's structure fits no known writer, so nothing shows whether it was re-saved."
+        )
+        return "inconclusive", [Caveat("unknown-writer", text)]
+    # If the claimed recorder writes its own files with a converter, the converter shows nothing.
+    if writer.kind == "converter" and not (claimed and claimed.verdict == "consistent"):
+        text = (
+            f"The only sign of re-saving is that {writer.title} wrote the file. Some apps also "
+            "record with it directly."
+        )
+        return "processed", [Caveat("converter-only", text)]
+    if writer.kind != "recorder":
+        text = f"Recorders and editors alike write their files with {writer.title}."
+        return "inconclusive", [Caveat("shared-writer", text)]
+    return "inconclusive" if against else "as-recorded", []
+
+
+def not_sought(heard: Heard, duration_s: float) -> Caveat:
+    """Say which kinds of edit could not have been seen in this recording."""
+
+    def extent(seen_s: float) -> str:
+        whole = seen_s >= _THROUGHOUT * duration_s
+        return "" if whole else f" (in {seen_s:.0f} s of {duration_s:.0f} s)"
+
+    signs, missed = [], []
+    if heard.grid_s:
+        signs.append(f"an earlier coding's frames{extent(heard.grid_s)}")
+        missed.append("whole frames")
+    if heard.hum_s:
+        signs.append(f"mains hum{extent(heard.hum_s)}")
+        missed.append("whole cycles of hum")
+    if signs:
+        cuts = (
+            f"Cuts were sought by {' and by '.join(signs)}. One that removes "
+            f"{' and '.join(missed)}, or that lies within a second or two of an end or of "
+            "another cut, could not be seen."
+        )
+    else:
+        cuts = (
+            "No cut in the sound could have been seen: it shows neither an earlier coding's frames "
+            "nor a steady mains hum."
+        )
+    far = f", or between one {PART_S // 3600}-hour part and another" if duration_s > PART_S else ""
+    return Caveat(
+        "not-sought",
+        f"{cuts} Also not sought: a trimmed start or end; repeats under half a second, in music or "
+        f"tones{far}; earlier Opus, AMR or other speech codings; sound mixed in, synthesised or "
+        "played back to the recorder; a forged structure.",
+    )
+
+
+def loop_caveats(heard: Heard) -> list[Caveat]:
+    """Report sound that recurs but was not counted as an edit."""
+    times = list(dict.fromkeys(f"{time_s:.0f} s" for time_s in heard.loops_s))
+    if not times:
+        return []
+    where = ", ".join(times[:_TIMES_NAMED]) + " and later" * (len(times) > _TIMES_NAMED)
+    text = (
+        f"Sound at {where} recurs exactly, in the way of a tone, a loop, an echo or music. It was "
+        "not counted as an edit."
+    )
+    return [Caveat("recurring-sound", text)]
