@@ -54,6 +54,16 @@ def test_bad_files_are_refused_and_undefined_values_explained(run, tmp_path):
     assert "no two templates" in ramp["caveats"][0]["text"]
 
 
+def test_a_short_column_is_named_and_a_stated_encoding_is_used(run, tmp_path):
+    text = "Łódź,short\n" + "".join(f"{x},{'1' * (k < 2)}\n" for k, x in enumerate(NOISE[:200]))
+    (tmp_path / "a.csv").write_bytes(text.encode("cp1250"))
+    (record,) = run("entropy", tmp_path, "--encoding", "cp1250", "--json").records
+    assert [series["name"] for series in record["series"]] == ["Łódź"]
+    assert "Left out: short" in record["caveats"][0]["text"]
+    (record,) = run("entropy", tmp_path, "--json").records
+    assert record["caveats"][0]["code"] == "encoding-assumed"
+
+
 def test_table_and_report(run, folder, tmp_path_factory):
     report = tmp_path_factory.mktemp("out") / "entropy.html"
     assert (

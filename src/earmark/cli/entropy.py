@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
 from earmark.entropy import MEASURES
 
 if TYPE_CHECKING:
@@ -40,6 +41,13 @@ _SIZE = click.FloatRange(0)
 )
 @click.option("--column", "columns", multiple=True, help="A column's name, or number from 1.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="If a file is ambiguous.")
+@click.option(
+    "--skip",
+    type=click.IntRange(0),
+    metavar="LINES",
+    help="Lines at the top of a table that are neither header nor data.  [default: judged]",
+)
+@encoding_option
 @options.audio_options
 @options.json_option
 @options.report_option

@@ -1,7 +1,9 @@
 """Any array of series as checked rows of float64, and work spread over those rows."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import cast
 
 import numpy as np
@@ -17,6 +19,7 @@ Integers = NDArray[np.int64]
 # Points per task: enough to hide Python's share, few enough for scratch to stay in the cache.
 _CHUNK_POINTS = 16_384
 _FLOAT64 = np.dtype(np.float64)
+_reasons: ContextVar[list[str] | None] = ContextVar("reasons", default=None)
 
 
 class ShortSeriesError(ParameterError):
@@ -78,4 +81,17 @@ def warn_undefined(affected: NDArray[np.bool_] | np.bool_, reason: str) -> None:
     """Warn the caller of a public function, if any series is `affected`."""
     if count := np.count_nonzero(affected) if affected.ndim else bool(affected):
         share = f" ({count} of {affected.size} series)" if affected.size > 1 else ""
-        warnings.warn(reason + share, UndefinedEntropyWarning, stacklevel=3)
+        if (reasons := _reasons.get()) is not None:
+            reasons.append(reason)
+        else:
+            warnings.warn(reason + share, UndefinedEntropyWarning, stacklevel=3)
+
+
+@contextmanager
+def undefined_reasons() -> Iterator[list[str]]:
+    """Collect this thread's reasons in place of warnings, whose filters all threads share."""
+    token = _reasons.set(reasons := [])
+    try:
+        yield reasons
+    finally:
+        _reasons.reset(token)

@@ -1,49 +1,44 @@
 """Columns of numbers, from a text file or a table."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import PurePath
-from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from earmark._typing import Floats
 from earmark.errors import InputError
 from earmark.findings import Caveat
 from earmark.io.files import PathLike
-from earmark.io.tables import TABLE_SUFFIXES, Rows, read_rows
-
-DecimalMark = Literal["point", "comma"]
-_Row = tuple[str, ...]
+from earmark.io.numbers import (
+    MISSING,
+    DecimalMark,
+    as_numbers,
+    decimal_mark,
+    is_number,
+    mostly_numbers,
+)
+from earmark.io.preamble import NOTE, Row, far_off_lead, find_top
+from earmark.io.tables import TABLE_SUFFIXES, Rows, read_grids
+from earmark.io.workbooks import MAX_CELLS, UNCALCULATED
 
 SERIES_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".dat")
 MOST_COLUMNS = 1000
 
-_TYPOGRAPHY = str.maketrans("−", "-", "'’")
-# Each decimal mark, with what may then group thousands.
-_MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ", "), "comma": (",", ". ")}
-_NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
-    name: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eE][+-]?\d+)?"
-    )
-    for name, (mark, group) in _MARKS.items()
-}
-_MISSING = re.compile(r"n/?a|nan|null|none|[+-]?inf|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?total:?|sum:?|mean:?|average:?", re.IGNORECASE)
 # Rows that are enough to tell a column of numbers from one of text.
 _SAMPLE_ROWS = 500
+_FAULTS_NAMED = 20
 
 
 @dataclass(frozen=True)
 class Series:
-    """A column's header, or "column N", and its values."""
+    """A column's header, or "column N", and its values. Among several sheets, its sheet's first."""
 
     name: str
-    values: NDArray[np.float64]
+    values: Floats
 
 
 def holds_series(path: PathLike) -> bool:
@@ -52,66 +47,135 @@ def holds_series(path: PathLike) -> bool:
 
 
 def read_series(
-    path: PathLike, *, columns: Sequence[str] = (), decimal: DecimalMark | None = None
+    path: PathLike,
+    *,
+    columns: Sequence[str] = (),
+    decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    skip: int | None = None,
 ) -> tuple[list[Series], list[Caveat]]:
-    """Read every column of numbers, or the `columns` given by name or by number from 1.
+    """Read every complete column of numbers, or the `columns` given by name or by number from 1.
 
-    A header is optional, and one row of numbers is one series. Columns may end early; a gap
-    inside one raises `InputError`, since skipping it would join points that were apart.
+    A header is optional, and one row of numbers is one series. Columns may end early. One with a
+    gap is left out and named, since skipping the gap would join points that were apart; if it was
+    asked for, or no other is left, that raises `InputError`. `skip` states how many lines at the
+    top are neither header nor data.
     """
-    lines, rows = _cells(path, read_rows(path), decimal)
-    sample = list(zip_longest(*rows[:_SAMPLE_ROWS], fillvalue=""))
-    if len(sample) > MOST_COLUMNS:
+    grids = read_grids(path, encoding=encoding)
+    series: list[Series] = []
+    caveats, faults = list(grids[0].caveats), []
+    for grid in grids:
+        try:
+            read, left_out, remarks = _read_sheet(path, grid, columns, decimal, skip)
+        except InputError as error:
+            read, left_out, remarks = [], [error.reason], []
+        prefix = f"{grid.sheet}: " if grid.sheet else ""
+        series += [Series(prefix + one.name, one.values) for one in read]
+        faults += [prefix + fault for fault in left_out]
+        caveats += [Caveat(remark.code, prefix + remark.text) for remark in remarks]
+    if not series:
+        raise InputError(path, listed(faults))
+    return series, [*caveats, *columns_skipped(faults)]
+
+
+def listed(faults: Sequence[str]) -> str:
+    """Join the reasons why columns cannot be measured into one clause."""
+    more = len(faults) - _FAULTS_NAMED
+    return "; ".join([*faults[:_FAULTS_NAMED], *[f"and {more:,} more"] * (more > 0)])
+
+
+def columns_skipped(faults: Sequence[str]) -> list[Caveat]:
+    """Return the caveat that names columns which were left out, if any were."""
+    return [Caveat("columns-skipped", f"Left out: {listed(faults)}.")] if faults else []
+
+
+def _read_sheet(
+    path: PathLike, grid: Rows, wanted: Sequence[str], decimal: DecimalMark | None, skip: int | None
+) -> tuple[list[Series], list[str], list[Caveat]]:
+    """Return the series, why other columns are none, and caveats."""
+    lines, rows = _cells(path, grid, decimal, skip or 0)
+    width = max(map(len, rows), default=0)
+    if width > MOST_COLUMNS:
         raise InputError(path, f"more than {MOST_COLUMNS:,} columns; put each series in a column")
-    numeric = [i for i, cells in enumerate(sample) if _mostly_numbers(cells)]
+    if width * len(rows) > MAX_CELLS:
+        raise InputError(path, f"the table has more than the limit of {MAX_CELLS:,} cells")
+    sample = zip_longest(*rows[:_SAMPLE_ROWS], fillvalue="")
+    numeric = [i for i, cells in enumerate(sample) if mostly_numbers(cells)]
     if not numeric:
         raise InputError(path, "no column holds numbers")
-    start = next(k for k, row in enumerate(rows) if _holds_data(row, numeric))
-    # Titles above a header are narrower than it, and a row of units may follow it.
-    above = rows[:start] if len(sample) > 1 else rows[:start][-1:]
-    header = max(above, key=lambda row: sum(map(bool, row)), default=())
+    header, start, doubtful = find_top(rows[:_SAMPLE_ROWS], numeric, guess=skip is None)
     caveats = []
-    if len(rows) > start + 1 and _is_summary(rows[-1]) and not _is_summary(rows[-2]):
+    if doubtful:
+        text = f"The data were taken to begin at line {lines[start]}, below numbers about them."
+        caveats.append(Caveat("preamble-skipped", text))
+    lines, rows = lines[start:], rows[start:]
+    if len(rows) > 1 and _is_summary(rows[-1]) and not _is_summary(rows[-2]):
         caveats.append(Caveat("summary-skipped", f"Line {lines[-1]}, a summary, was left out."))
         lines, rows = lines[:-1], rows[:-1]
-    for line, row in zip(lines[start:], rows[start:], strict=True):
-        if any(row[len(header or sample) :]):
-            raise InputError(path, f"line {line} has more cells than the table has columns")
-    names = [name or f"column {i + 1}" for name, i in zip_longest(header, range(len(sample)))]
-    chosen = [_find_column(path, names, column) for column in columns] or numeric
-    texts = [_column(rows[start:], i) for i in chosen]
-    decimal = decimal or _decimal_mark(path, texts)
-    series = [
-        Series(names[i], _numbers(path, names[i], cells, lines[start:], decimal))
-        for i, cells in zip(chosen, texts, strict=True)
-    ]
-    passed = [names[i] for i, cells in enumerate(sample) if i not in numeric and any(cells[start:])]
-    if passed and not columns:
-        text = f"Columns that do not hold numbers were left out: {', '.join(passed)}."
-        caveats.append(Caveat("columns-skipped", text))
-    if lines[-1] - lines[start] >= len(lines) - start:
+    if lines[-1] - lines[0] >= len(lines):
         text = "Empty or comment lines were passed over, and the values around them joined."
         caveats.append(Caveat("lines-skipped", text))
-    return series, caveats
+    for line, row in zip(lines, rows, strict=True) if 0 < len(header) < width else ():
+        if any(row[len(header) :]):
+            raise InputError(path, f"line {line} has more cells than the table has columns")
+    names = [name or f"column {i + 1}" for name, i in zip_longest(header[:width], range(width))]
+    chosen = [_find_column(path, names, column) for column in wanted] or range(width)
+    texts = {i: _column(rows, i) for i in chosen}
+    decimal = decimal or decimal_mark(path, [texts[i] for i in texts if wanted or i in numeric])
+    series, faults = [], []
+    for i, cells in texts.items():
+        is_text = not wanted and i not in numeric and cells and not MISSING.fullmatch(cells[0])
+        if is_text and any(cells[:_SAMPLE_ROWS]):
+            faults.append(f"{names[i]} does not hold numbers")
+        elif cells or wanted:
+            values = as_numbers(cells, decimal)
+            if fault := _first_fault(names[i], cells, values, lines):
+                faults.append(fault)
+                continue
+            if not header and skip is None and (far := far_off_lead(values)):
+                raise InputError(
+                    path,
+                    f"line {lines[far - 1]} holds {cells[far - 1]}, far from all that follows; use "
+                    f"--skip {lines[far - 1]} if the data begin below it, or else --skip 0",
+                )
+            series.append(Series(names[i], values))
+        elif i < len(header) and header[i]:
+            faults.append(f"{names[i]} is empty")
+    return [] if wanted and faults else series, faults, caveats
 
 
-def _cells(path: PathLike, grid: Rows, decimal: DecimalMark | None) -> tuple[list[int], list[_Row]]:
+def _first_fault(name: str, cells: list[str], values: Floats, lines: list[int]) -> str | None:
+    for k in np.flatnonzero(~np.isfinite(values))[:1]:
+        known = {"": "has no value", UNCALCULATED: "holds a formula with no stored value"}
+        fault = known.get(cells[k], f"holds {cells[k][:40]!r}, not a finite number")
+        return f"line {lines[k]}: {name} {fault}"
+    return None
+
+
+def _cells(
+    path: PathLike, grid: Rows, decimal: DecimalMark | None, skip: int
+) -> tuple[list[int], list[Row]]:
     """Drop comments, and mend rows that a table reader cannot cut rightly without the numbers."""
-    kept = [k for k, row in enumerate(grid.rows) if row[0][:1] != "#" or _MISSING.fullmatch(row[0])]
+    kept = [
+        k
+        for k, row in enumerate(grid.rows)
+        if grid.line_numbers[k] > skip and (row[0][:1] != "#" or MISSING.fullmatch(row[0]))
+    ]
     lines, rows = [grid.line_numbers[k] for k in kept], [grid.rows[k] for k in kept]
     sample = rows[:_SAMPLE_ROWS]
     if grid.separator == "," and _cut_at_decimal_commas(path, sample, decimal):
         rows = [(",".join(row),) for row in rows]
-    if all(len(row) == 1 for row in rows) and _mostly_spaced(rows[:_SAMPLE_ROWS]):
-        rows = [tuple(row[0].split()) for row in rows]
+    # A separator may have been found in nothing but the notes above the data.
+    if 2 * sum(len(row) == 1 for row in sample) > len(sample) and _mostly_spaced(sample):
+        rows = [row[:1] if NOTE.match(row[0]) else tuple(" ".join(row).split()) for row in rows]
     if rows and len(rows[-1]) > 2 and (len(rows) == 1 or len(rows[0]) == len(rows) - 1 == 1):
         across = [*rows[:-1], *((cell,) for cell in rows[-1])]
         return [lines[-1]] * len(across), across
     return lines, rows
 
 
-def _cut_at_decimal_commas(path: PathLike, rows: list[_Row], decimal: DecimalMark | None) -> bool:
-    pairs = [row for row in rows if len(row) == 2 and _is_number(",".join(row))]
+def _cut_at_decimal_commas(path: PathLike, rows: list[Row], decimal: DecimalMark | None) -> bool:
+    pairs = [row for row in rows if len(row) == 2 and is_number(",".join(row))]
     if len(pairs) < sum(len(row) > 1 for row in rows) or not pairs:
         return False
     if decimal:
@@ -127,33 +191,13 @@ def _cut_at_decimal_commas(path: PathLike, rows: list[_Row], decimal: DecimalMar
     )
 
 
-def _mostly_spaced(rows: list[_Row]) -> bool:
+def _mostly_spaced(rows: list[Row]) -> bool:
     pieces = [row[0].split(" ") for row in rows]
-    return 2 * sum(len(row) > 1 and _is_number(row[-1]) for row in pieces) > len(rows)
+    return 2 * sum(len(row) > 1 and is_number(row[-1]) for row in pieces) > len(rows)
 
 
-def _plain(cell: str) -> str:
-    if cell.isascii() and "'" not in cell:
-        return cell
-    return unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
-
-
-def _is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(_plain(cell)) for pattern in _NUMBERS.values())
-
-
-def _mostly_numbers(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell and not _MISSING.fullmatch(cell)]
-    return 2 * sum(map(_is_number, filled)) > len(filled)
-
-
-def _is_summary(row: _Row) -> bool:
+def _is_summary(row: Row) -> bool:
     return any(map(_SUMMARY.fullmatch, row))
-
-
-def _holds_data(row: _Row, numeric: list[int]) -> bool:
-    cells = [row[i] for i in numeric if i < len(row) and row[i]]
-    return any(_is_number(cell) or _MISSING.fullmatch(cell) for cell in cells)
 
 
 def _find_column(path: PathLike, names: list[str], wanted: str) -> int:
@@ -167,44 +211,8 @@ def _find_column(path: PathLike, names: list[str], wanted: str) -> int:
     raise InputError(path, f"no column {wanted!r}; found {', '.join(names)[:200]}")
 
 
-def _column(rows: list[_Row], index: int) -> list[str]:
+def _column(rows: list[Row], index: int) -> list[str]:
     cells = [row[index] if index < len(row) else "" for row in rows]
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def _decimal_mark(path: PathLike, columns: list[list[str]]) -> DecimalMark:
-    """Return the mark of the first number that only one mark can explain."""
-    doubtful = next((cell for cells in columns for cell in cells if "," in cell), None)
-    if doubtful is None or not _is_number(doubtful):
-        return "point"
-    for cells in columns:
-        for cell in cells:
-            plain = _plain(cell)
-            marks = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(plain)]
-            if len(marks) == 1:
-                return marks[0]
-    raise InputError(
-        path,
-        f"the comma in {doubtful!r} may mark decimals or thousands; "
-        "use --decimal comma or --decimal point",
-    )
-
-
-def _numbers(
-    path: PathLike, name: str, cells: list[str], lines: list[int], decimal: DecimalMark
-) -> NDArray[np.float64]:
-    pattern = _NUMBERS[decimal]
-    mark, group = _MARKS[decimal]
-    to_python = str.maketrans(mark, ".", group)
-
-    def parse(cell: str) -> float:
-        plain = _plain(cell)
-        return float(plain.translate(to_python)) if pattern.fullmatch(plain) else np.nan
-
-    values = np.fromiter(map(parse, cells), np.float64, len(cells))
-    for k in np.flatnonzero(~np.isfinite(values))[:1]:
-        fault = f"holds {cells[k][:40]!r}, not a finite number" if cells[k] else "has no value"
-        raise InputError(path, f"line {lines[k]}: {name} {fault}")
-    return values

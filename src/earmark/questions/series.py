@@ -1,7 +1,6 @@
 """The entropy of recordings, and of the columns of text files and tables."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -10,13 +9,15 @@ from numpy.typing import NDArray
 
 import earmark
 from earmark import entropy
-from earmark.entropy.rows import Floats, ShortSeriesError
+from earmark._typing import Floats
+from earmark.entropy.rows import ShortSeriesError, undefined_reasons
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Finding
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
-from earmark.io.series import DecimalMark, holds_series, read_series
+from earmark.io.numbers import DecimalMark
+from earmark.io.series import columns_skipped, holds_series, listed, read_series
 
 # Matching templates takes quadratic time: about a second at this length, a minute at ten times it.
 LONGEST_WHOLE_RECORDING = 250_000
@@ -27,7 +28,8 @@ class EntropySettings(msgspec.Struct, frozen=True, kw_only=True):
     """What to measure. `m` is by default 3 for permutation entropy and 2 for the others.
 
     `measures` may include "bank". `window` cuts a series into runs of that many points; 0 keeps
-    it whole, and None does too except for a recording of more than 250,000 samples.
+    it whole, and None does too except for a recording of more than 250,000 samples. The last four
+    are for tables: `skip` states how many lines at the top are neither header nor data.
     """
 
     measures: tuple[str, ...] = entropy.MEASURES
@@ -41,6 +43,8 @@ class EntropySettings(msgspec.Struct, frozen=True, kw_only=True):
     window: int | None = None
     columns: tuple[str, ...] = ()
     decimal: DecimalMark | None = None
+    encoding: str | None = None
+    skip: int | None = None
 
 
 class SeriesEntropy(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -66,12 +70,8 @@ def measure_entropy(
     settings = settings or EntropySettings()
     exhibit = Exhibit.of(path, audio)
     if holds_series(path) and not exhibit.audio.raw:
-        columns, caveats = read_series(path, columns=settings.columns, decimal=settings.decimal)
+        results, caveats = _measure_table(path, settings)
         examined = exhibit.input
-        results = [
-            _measure(path, c.name, [c.values], settings.window or len(c.values), settings)
-            for c in columns
-        ]
     else:
         stream = exhibit.stream
         window = _recording_window(stream, settings.window)
@@ -83,6 +83,28 @@ def measure_entropy(
         caveats=(*caveats, *(caveat for _, remarks in results for caveat in remarks)),
         provenance={"earmark": earmark.__version__, "settings": settings},
     )
+
+
+def _measure_table(
+    path: PathLike, settings: EntropySettings
+) -> tuple[list[tuple[SeriesEntropy, list[Caveat]]], list[Caveat]]:
+    columns, caveats = read_series(
+        path,
+        columns=settings.columns,
+        decimal=settings.decimal,
+        encoding=settings.encoding,
+        skip=settings.skip,
+    )
+    results, too_short = [], []
+    for column in columns:
+        window = settings.window or len(column.values)
+        try:
+            results.append(_measure(path, column.name, [column.values], window, settings))
+        except InputError as error:
+            too_short.append(error.reason)
+    if too_short and (settings.columns or not results):
+        raise InputError(path, listed(too_short))
+    return results, caveats + columns_skipped(too_short)
 
 
 def _recording_window(stream: AudioStream, asked: int | None) -> int:
@@ -103,8 +125,7 @@ def _measure(
     window: int,
     settings: EntropySettings,
 ) -> tuple[SeriesEntropy, list[Caveat]]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", entropy.UndefinedEntropyWarning)
+    with undefined_reasons() as undefined:
         try:
             parts = [_values(rows, settings) for rows in _windows(blocks, window)]
         except ShortSeriesError as error:
@@ -112,7 +133,7 @@ def _measure(
     if not parts:
         raise InputError(path, f"{name} is shorter than one window of {window:,} points")
     by_window = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    reasons = dict.fromkeys(str(warning.message).partition(" (")[0] for warning in caught)
+    reasons = dict.fromkeys(reason.partition(" (")[0] for reason in undefined)
     caveats = [Caveat("undefined", f"In {name}, {reason}.") for reason in reasons]
     count = len(next(iter(by_window.values())))
     means = {key: _mean_of_defined(values) for key, values in by_window.items()}
@@ -122,8 +143,8 @@ def _measure(
         f"Values for {name} are means over {count:,} windows of {window:,} points; a shorter last "
         "window and undefined values are left out. --window 0 measures a series whole."
     )
-    listed = {key: list(map(_rounded, values.tolist())) for key, values in by_window.items()}
-    series = SeriesEntropy(name, count * window, means, window, listed)
+    each = {key: list(map(_rounded, values.tolist())) for key, values in by_window.items()}
+    series = SeriesEntropy(name, count * window, means, window, each)
     return series, [Caveat("windowed", text), *caveats]
 
 
