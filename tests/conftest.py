@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from benchmarks.data import DATA
+from earmark import case
 from earmark.cli import cli
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -47,3 +48,10 @@ def run():
         return result
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demonstration: its results, and its evidence in `case/`. Tests leave it as it is."""
+    case.demo(out := tmp_path_factory.mktemp("demo"))
+    return out

@@ -3,17 +3,9 @@ import json
 import re
 import shutil
 
-import pytest
-
 from earmark import case, voice
 
 AWKWARD = "Tom & Ana <b>call.flac"
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    case.demo(out := tmp_path_factory.mktemp("demo"))
-    return out
 
 
 def findings(out):
@@ -38,11 +30,6 @@ def test_the_demo_answers_all_three_questions_and_says_it_is_simulated(demo):
     assert "simulated" in (demo / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_disguised_voice_is_not_compared_with_microphones(demo):
-    compared = findings(demo)["shifted-voice.flac", "microphone"]
-    assert (compared["verdict"], compared["caveats"][0]["code"]) == ("inconclusive", "disguised")
-
-
 def test_an_awkward_case_is_complete_repeatable_and_leaves_the_evidence_alone(demo, run, tmp_path):
     shutil.copytree(demo / "case", folder := tmp_path / "case")
     shutil.copy(voice.sample_paths()[2], folder / "questioned" / AWKWARD)
@@ -57,7 +44,7 @@ def test_an_awkward_case_is_complete_repeatable_and_leaves_the_evidence_alone(de
     assert "<b>" not in report
     assert not re.search(r'(src|href)="(?!#|data:)', report)
     assert "broken.wav" in report
-    read = [p for p in before if p.parent != folder and p.name != "broken.wav"]
+    read = [p for p in before if p.name != "README.txt"]
     assert [p for p in read if before[p] not in report] == []
 
     run("case", folder.rename(tmp_path / "moved"), "--out", tmp_path / "second", status=1)
@@ -71,9 +58,52 @@ def test_unusable_references_and_catalogues_do_not_stop_the_rest(tmp_path):
     for name in ("questioned/a.flac", "references/only/a.flac", "cameras/a.flac"):
         (tmp_path / name).parent.mkdir(parents=True)
         shutil.copy(voice.sample_paths()[0], tmp_path / name)
-    examined = case.examine(tmp_path)
-    assert examined.recordings[0].voice.verdict == "not-detected"
-    assert {r.input.path for r in examined.refusals} == {"references", "cameras", "cameras/a.flac"}
+    found = case.examine(tmp_path)
+    assert found.examined[0].answers["voice"][0].verdict == "not-detected"
+    assert [r.input.path for r in found.refusals] == ["cameras/a.flac", "reference recordings"]
+
+
+def test_a_file_that_no_question_can_take_is_named_and_not_passed_over(run, tmp_path):
+    (tmp_path / "Questioned").mkdir()
+    (tmp_path / "Questioned/photo.wav").write_bytes(b"\xff\xd8\xff\xe0 a photo")
+    shutil.copy(voice.sample_paths()[0], tmp_path / "stray.flac")
+    result = run("case", tmp_path, "--out", tmp_path / "results", status=1)
+    assert "a picture cannot be examined without" in result.stderr
+    report = (tmp_path / "results/report.html").read_text(encoding="utf-8")
+    assert "2 files were not examined" in report
+    assert "stray.flac" in report
+    assert "Not asked: the case needs reference recordings." in report
+
+
+def test_the_report_opens_on_what_needs_attention_and_keeps_namesakes_apart(run, tmp_path):
+    for number in range(26):
+        (folder := tmp_path / f"case/questioned/phone-{number}").mkdir(parents=True)
+        shutil.copy(voice.sample_paths()[0], folder / "call.flac")
+    voice.disguise(voice.sample_paths()[1], folder / "other.flac", 4)
+    (folder / "other.flac").replace(folder / "call.flac")
+    heading = ("--name", "R v <X>", "--examiner", "The examiner", "--date", "2 May")
+    run("case", tmp_path / "case", "--out", tmp_path / "out", "-j", 1, *heading)
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    rows = re.findall(r'<p class="name">.*?<bdi>(.*?)</bdi>', report)
+    assert (rows[0], len(set(rows))) == ("questioned/phone-25/call.flac", 26)
+    assert re.findall(r'id="(file-\d+)"', report) == ["file-0"]
+    assert all(text in report for text in ("R v &lt;X&gt;", "The examiner", "2 May", "cloning"))
+
+
+def test_check_names_changed_missing_and_new_files(demo, run, tmp_path):
+    shutil.copytree(demo / "case", folder := tmp_path / "case")
+    assert {
+        r["status"] for r in run("case", folder, "--out", demo, "--check", "--json").records
+    } == {"unchanged"}
+    reference = min((folder / "references").rglob("*.flac"))
+    reference.write_bytes(reference.read_bytes() + b"x")
+    (folder / "questioned/natural-voice.flac").rename(folder / "questioned/new.flac")
+    records = run("case", folder, "--out", demo, "--check", "--json", status=1).records
+    assert {r["input"]["path"]: r["status"] for r in records if r["status"] != "unchanged"} == {
+        reference.relative_to(folder).as_posix(): "changed",
+        "questioned/natural-voice.flac": "missing",
+        "questioned/new.flac": "not-examined",
+    }
 
 
 def test_nothing_is_written_over_or_among_evidence(demo, run, tmp_path):

@@ -17,7 +17,7 @@ from earmark.errors import EarmarkError, InputError
 from earmark.findings import Finding, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
-from earmark.io.files import NamedPath, PathLike
+from earmark.io.files import NamedPath, PathLike, named
 from earmark.io.outputs import exclusive
 from earmark.parallel import SERIAL, Workers, answer_or_refuse
 from earmark.questions import case_questions
@@ -35,6 +35,7 @@ def examine(
     *,
     out: PathLike | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
+    encoding: str | None = None,
     workers: Workers = SERIAL,
     on_skip: Callable[[NamedPath], None] = lambda _: None,
     on_wait: Callable[[str], None] = lambda _: None,
@@ -56,7 +57,11 @@ def examine(
             if not Path(out).resolve().is_relative_to(file.location.resolve())
         ]
     details = read_details(files)
-    details = msgspec.structs.replace(details, name=details.name or Path(folder).resolve().name)
+    details = msgspec.structs.replace(
+        details,
+        name=details.name or named(Path(folder).resolve().name).name,
+        encoding=encoding or details.encoding,
+    )
     evidence = sort_files(files, details, audio=audio)
     if not (evidence.questioned or evidence.cameras):
         raise InputError(folder, "a case folder needs files in questioned/ or in cameras/")
@@ -84,6 +89,7 @@ class Examination:
             renamed={old: device.name for old, device in evidence.details.devices.items()},
             cameras=list(filter(self._usable, evidence.cameras)),
             audio=evidence.audio,
+            encoding=evidence.details.encoding or None,
             workers=workers,
         )
         for name, kind in case_questions().items():
@@ -100,7 +106,7 @@ class Examination:
         self._bases = {
             name: _digest(
                 [(each, labels.get(each.path)) for each in question.rests_on],
-                material.renamed if question.rests_on else None,
+                (material.renamed, material.encoding) if question.rests_on else None,
                 evidence.audio,
             )
             for name, question in self.questions.items()

@@ -32,11 +32,13 @@ class Details(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
     Changes are kept here so that no file of evidence is ever moved or deleted. `devices` is keyed
     by the name that a folder, table or library gives. `also_enrolled` adds to `references.csv`.
+    `encoding` is that of the text files, where the guess is wrong.
     """
 
     name: str = ""
     examiner: str = ""
     date: str = ""
+    encoding: str = ""
     left_out: tuple[str, ...] = ()
     devices: dict[str, Device] = {}
     also_enrolled: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from earmark.case.findings import Examined
 from earmark.caveats import changes_meaning
 from earmark.findings import Caveat, Finding, Refusal
 from earmark.questions import case_questions
-from earmark.report.parts import Answer, Part, Row, Section, refusal_section
+from earmark.report.parts import Answer, Row, Section, refusal_section
 
 
 def needs_attention(examined: Examined) -> bool:
@@ -41,7 +41,7 @@ def overview_row(examined: Examined, anchor: str = "") -> Row:
 
 def file_section(examined: Examined, anchor: str = "") -> Section:
     """Describe every answer about a file. A caveat that several share is stated once."""
-    parts: list[Part] = []
+    parts: list[Section] = []
     stated: set[Caveat] = set()
     for name, answer in examined.each():
         question = case_questions()[name]
@@ -52,4 +52,6 @@ def file_section(examined: Examined, anchor: str = "") -> Section:
             section = question.section(msgspec.structs.replace(answer, caveats=fresh))
             stated.update(fresh)
         parts.append(section.titled(question.title))
+    # What a file is matters less than the verdicts about it.
+    parts.sort(key=lambda section: not section.verdict)
     return Section(examined.subject, parts=parts, anchor=anchor)

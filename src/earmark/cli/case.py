@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
 
 if TYPE_CHECKING:
     from earmark.case import Case
@@ -25,6 +26,7 @@ _MOST_ROWS = 25
 @click.option("--examiner", help="For the report.")
 @click.option("--date", help="For the report, as you want it written.")
 @options.overwrite_option
+@encoding_option
 @options.audio_options
 @options.json_option
 @options.workers_options
@@ -33,6 +35,7 @@ def case(
     out: str,
     check: bool,
     audio: "AudioOptions",
+    encoding: str | None,
     as_json: bool,
     workers: "Workers",
     **heading: str | None,
@@ -58,7 +61,13 @@ def case(
 
     check_destination(out, folder)
     found = examine(
-        folder, out=out, audio=audio, workers=workers, on_skip=note_skipped, on_wait=warn
+        folder,
+        out=out,
+        audio=audio,
+        encoding=encoding,
+        workers=workers,
+        on_skip=note_skipped,
+        on_wait=warn,
     )
     given = {
         field: text.encode(errors="replace").decode() for field, text in heading.items() if text

@@ -77,8 +77,12 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
 
 def describe_input(path: PathLike) -> Input:
     """Return a file's name and SHA-256."""
+    # `hashlib.file_digest` clears a buffer that costs as much as hashing a short recording.
+    digest = hashlib.sha256()
     with open_input(path) as file:
-        return Input(str(path), hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
+        while chunk := file.read(2**16):
+            digest.update(chunk)
+    return Input(str(path), digest.hexdigest())
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

@@ -52,6 +52,7 @@ class Material:
     renamed: Mapping[str, str] = field(default_factory=dict)
     cameras: Sequence[Exhibit] = ()
     audio: AudioOptions = DEFAULT_AUDIO
+    encoding: str | None = None
     workers: Workers = SERIAL
     # The libraries that `library` has returned, by kind.
     enrolled: dict[str, Enrolled] = field(default_factory=dict)

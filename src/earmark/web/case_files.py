@@ -127,6 +127,7 @@ class CaseFiles:
             name=ours.name or details.name,
             examiner=ours.examiner or details.examiner,
             date=ours.date or details.date,
+            encoding=ours.encoding or details.encoding,
             left_out=(*ours.left_out, *details.left_out),
             devices=details.devices | ours.devices,
             also_enrolled=(*ours.also_enrolled, *details.also_enrolled),

@@ -57,6 +57,7 @@ _ACTIONS: dict[str, tuple[Callable[[Workspace, Any], object], Any]] = {
     "relabel": (_locked(Workspace.relabel), Relabelling),
     "put-device-back": (_locked(Workspace.put_device_back), str),
     "describe": (_locked(Workspace.describe), Heading),
+    "encoding": (_locked(Workspace.set_encoding), str),
     "stop": (_locked(Workspace.stop), str | None),
     "resume": (_locked(Workspace.resume), str | None),
     "fictional-catalog": (_locked(Workspace.use_fictional_catalog), None),

@@ -55,6 +55,7 @@ class MaterialView(msgspec.Struct):
     library_files: list[str]
     libraries: list[str]
     catalog: list[str]
+    encoding: str
     can_type: bool
     problems: list[tuple[str, str]]
     unused: list[tuple[str, str, bool]]
@@ -175,6 +176,7 @@ def _material(workspace: Workspace) -> MaterialView:
         library_files=list(map(str, evidence.libraries)),
         libraries=list(libraries),
         catalog=[str(each) for each in evidence.cameras if is_catalog(str(each))],
+        encoding=details.encoding,
         can_type=bool(case and "camera" in case.validation),
         problems=[(each.input.path, each.error) for each in (case or evidence).refused],
         unused=[(name, why, name in details.left_out) for name, why in evidence.unused],

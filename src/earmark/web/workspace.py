@@ -14,6 +14,7 @@ from earmark.case.folder import REFERENCE_TABLE, Details, Device, in_order, role
 from earmark.errors import EarmarkError
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import NamedPath, read_bytes
+from earmark.io.text import encoding_named
 from earmark.questions.camera import CameraQuestion, is_catalog
 from earmark.questions.material import Material
 from earmark.report.parts import Section
@@ -125,6 +126,10 @@ class Workspace:
     def describe(self, heading: Heading) -> None:
         self.case.change(**msgspec.structs.asdict(heading))
 
+    def set_encoding(self, name: str) -> None:
+        self.case.change(encoding=encoding_named(name.strip()) if name.strip() else "")
+        self.jobs.start_afresh()
+
     def stop(self, name: str | None) -> None:
         self.jobs.stop(name)
 
@@ -148,7 +153,11 @@ class Workspace:
             version, left_out = self.jobs.version, self.case.details.left_out
             files = [f for f in self.material if role(f) == "cameras" and f.name not in left_out]
         if self._cameras[0] != version:
-            material = Material(working=self.scratch, cameras=list(map(Exhibit, files)))
+            material = Material(
+                working=self.scratch,
+                cameras=list(map(Exhibit, files)),
+                encoding=self.case.details.encoding or None,
+            )
             self._cameras = version, CameraQuestion.for_case(material)
         if (question := self._cameras[1]) is None or not text.strip():
             return None

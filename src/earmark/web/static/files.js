@@ -22,7 +22,7 @@ function actions({ name, file, state }) {
   const act = (text, action, argument) => button(text, () => change(action, argument), `${text}: ${file}`);
   if (state === "left-out") return [act("Put back", "put-back", name)];
   if (state === "working") return [act("Stop", "stop", name)];
-  return [state === "stopped" && act("Examine", "resume", name), act("Remove", "remove", [file])];
+  return [state === "stopped" && act("Examine", "resume", name), act(name === file ? "Remove" : "Remove its file", "remove", [file])];
 }
 
 function show(item) {

@@ -6,6 +6,8 @@ import { address, call } from "./server.js";
 const VERSIONS = { received: "As received", restored: "Shift undone" };
 // An edit is a moment, and is heard with this much on either side.
 const AROUND_S = 2;
+// A longer recording is converted for the browser only once it is played.
+const LOADED_AHEAD_S = 600;
 
 function drawn(peaks) {
   const strokes = peaks.map((peak, at) => `M${at + 0.5} ${50 - peak / 2 - 0.5}v${peak + 1}`).join("");
@@ -61,6 +63,7 @@ export function player(name, versions, findings) {
   };
   call("waveform", name).then((found) => {
     seconds = found.seconds;
+    if (seconds < LOADED_AHEAD_S) audio.preload = "metadata";
     wave.innerHTML = drawn(found.peaks);
     for (const { dataset } of marks) {
       const shade = wave.appendChild(element("span"));
