@@ -3,6 +3,7 @@ from . import case as case
 from . import entropy as entropy
 from . import learn as learn
 from . import microphone as microphone
+from . import origin as origin
 from . import voice as voice
 from .errors import EarmarkError as EarmarkError
 from .errors import InputError as InputError

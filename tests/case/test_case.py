@@ -3,7 +3,11 @@ import json
 import re
 import shutil
 
+import pytest
+
 from earmark import case, voice
+from earmark.parallel import WorkersError
+from earmark.questions.material import Material
 
 AWKWARD = "Tom & Ana <b>call.flac"
 
@@ -111,3 +115,12 @@ def test_nothing_is_written_over_or_among_evidence(demo, run, tmp_path):
     assert "inside the evidence" in result.stderr
     (tmp_path / "case").mkdir()
     assert "never overwritten" in run("demo", "--out", tmp_path, status=1).stderr
+
+
+def test_a_dead_worker_is_not_recorded_as_unusable_references(demo, monkeypatch):
+    def dies(*_, **__):
+        raise WorkersError("a worker process died")
+
+    monkeypatch.setattr(Material, "library", dies)
+    with pytest.raises(WorkersError):
+        case.examine(demo / "case")

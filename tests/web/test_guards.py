@@ -1,8 +1,11 @@
+import asyncio
 import http.client
 import io
 import signal
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from earmark import voice
@@ -98,8 +101,9 @@ def test_uploads_are_removed_when_the_terminal_closes_in_mid_upload(serving, ope
 
 
 def test_scripts_are_scripts_whatever_the_system_calls_them(tmp_path, monkeypatch):
-    from starlette.testclient import TestClient
-
     monkeypatch.setattr("starlette.responses.guess_type", lambda _: ("text/plain", None))
-    client = TestClient(routes.make_routes(routes.Desk(tmp_path)))
-    assert client.get("/page.js").headers["content-type"].startswith("text/javascript")
+    transport = httpx.ASGITransport(routes.make_routes(routes.Desk(tmp_path)))
+    request = transport.handle_async_request(httpx.Request("GET", "http://127.0.0.1/page.js"))
+    with ThreadPoolExecutor(1) as own_loop:
+        response = own_loop.submit(asyncio.run, request).result()
+    assert response.headers["content-type"].startswith("text/javascript")

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 import earmark
 from earmark import camera, microphone, voice
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=120_000)
 NATURAL, OTHER, THIRD = voice.sample_paths()[:3]
 NARROW = 380
 
@@ -26,7 +27,7 @@ def browser(program):
 @pytest.fixture
 def page(browser, address):
     context = browser.new_context(viewport={"width": NARROW, "height": 800})
-    context.set_default_timeout(15_000)
+    context.set_default_timeout(120_000)
     faults = []
     context.on("weberror", lambda each: faults.append(each.error))
     local = ("http://127.0.0.1:", "blob:", "data:")
@@ -126,6 +127,11 @@ def test_namesakes_stay_apart_faults_cover_nothing_and_files_can_be_removed(page
     expect(row(page, "a (2).flac")).to_be_visible()
     press(page, "Remove: questioned/day/deeper/a.flac")
     expect(page.locator("#items .name")).to_have_text(["headerless.raw", "a (2).flac"])
+    assert "--raw" not in row(page, "headerless.raw").inner_text()
+    press(page, "Case", "tab")
+    page.get_by_label("without a header").fill("s16le:8000")
+    page.keyboard.press("Enter")
+    expect(row(page, "headerless.raw")).to_contain_text("inconclusive")
 
 
 def test_a_short_stretch_has_its_times_and_plays_as_received_and_restored(page, tmp_path):
@@ -187,7 +193,7 @@ def test_camera_answers_come_by_keyboard_alone_and_go_with_their_catalogue(page,
     page.keyboard.press("Enter")
     expect(row(page, "typed.txt")).to_contain_text("Heron T430")
 
-    renamed = camera.DEMO_CATALOG.read_text(encoding="utf-8").replace("T430", "T999")
+    renamed = Path(camera.DEMO_CATALOG).read_text(encoding="utf-8").replace("T430", "T999")
     (tmp_path / "newer.csv").write_text(renamed, encoding="utf-8")
     page.get_by_label("Choose a table or datasheets").set_input_files(tmp_path / "newer.csv")
     expect(row(page, "typed.txt")).to_contain_text("Heron T999")

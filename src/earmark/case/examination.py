@@ -19,7 +19,7 @@ from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import NamedPath, PathLike, named
 from earmark.io.outputs import exclusive
-from earmark.parallel import SERIAL, Workers, answer_or_refuse
+from earmark.parallel import SERIAL, Workers, WorkersError, answer_or_refuse
 from earmark.questions import case_questions
 from earmark.questions.asking import Answers, Plan, ask_all, or_refusal
 from earmark.questions.material import Material
@@ -99,6 +99,8 @@ class Examination:
                     self.refused += [each for each in question.refused if each not in self.refused]
             except InputError as error:
                 self.refused.append(Refusal.of(error))
+            except WorkersError:
+                raise
             except EarmarkError as error:
                 self.refused.append(Refusal(Input(kind.needs), str(error)))
         self.libraries = material.enrolled
@@ -180,21 +182,19 @@ class Examination:
 
     def _known(self, question: str, name: str, stamp: str) -> list[Finding | Refusal] | None:
         json = self._journal.find(question, name, stamp)
-        return None if json is None else self._decoded(question, json)
-
-    def _decoded(self, question: str, json: bytes) -> list[Finding | Refusal]:
         decode = _decoder(self.questions[question].finding_type).decode
-        return [decode(line) for line in json.splitlines()]
+        return None if json is None else list(map(decode, json.splitlines()))
 
     def _kept(
         self, question: str, name: str, stamp: str, found: Sequence[Finding | Refusal]
     ) -> list[Finding | Refusal]:
         """Keep findings, and return them as a later run will read them, so that the two agree."""
+        decode = _decoder(self.questions[question].finding_type).decode
         lines = [msgspec.json.encode(each) for each in found]
         read = [
             each
             if isinstance(each, Refusal)
-            else or_refusal(lambda line=line: self._decoded(question, line)[0], each.input.path)
+            else or_refusal(functools.partial(decode, line), each.input.path)
             for each, line in zip(found, lines, strict=True)
         ]
         # A refusal may have a passing cause, such as a lost worker, so it is tried again.

@@ -9,7 +9,7 @@ import msgspec
 
 from earmark.errors import InputError
 from earmark.findings import Input, Refusal
-from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
+from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, RawFormat
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import NamedPath, PathLike, cause, expand, named, natural_order, read_bytes
 from earmark.io.manifests import Reference, read_references
@@ -32,16 +32,23 @@ class Details(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
     Changes are kept here so that no file of evidence is ever moved or deleted. `devices` is keyed
     by the name that a folder, table or library gives. `also_enrolled` adds to `references.csv`.
-    `encoding` is that of the text files, where the guess is wrong.
+    `encoding`, `raw` and `channel` say how to read files, as the options of those names do.
     """
 
     name: str = ""
     examiner: str = ""
     date: str = ""
     encoding: str = ""
+    raw: str = ""
+    channel: int | None = None
     left_out: tuple[str, ...] = ()
     devices: dict[str, Device] = {}
     also_enrolled: tuple[str, ...] = ()
+
+    def audio(self, given: AudioOptions = DEFAULT_AUDIO) -> AudioOptions:
+        """Return how recordings are read. What is `given` overrules the case's own settings."""
+        raw = given.raw or (RawFormat.parse(self.raw) if self.raw else None)
+        return AudioOptions(raw=raw, channel=given.channel or self.channel)
 
 
 @dataclass
@@ -101,11 +108,11 @@ def sort_files(
     table_may_name_others: bool = True,
 ) -> Evidence:
     """Give each file its use. A table that was uploaded may name only the files that came too."""
-    evidence = Evidence(details, audio)
+    evidence = Evidence(details, details.audio(audio))
     references: dict[str, Exhibit] = {}
     left_out = set(details.left_out)
     for file in sorted(files, key=in_order):
-        exhibit = Exhibit(file, audio)
+        exhibit = Exhibit(file, evidence.audio)
         if file.name in left_out:
             evidence.unused.append((file.name, "The examiner left it out."))
         elif role(file) == "references" and file.name.lower().endswith(LIBRARY_SUFFIX):

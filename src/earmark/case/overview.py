@@ -6,7 +6,7 @@ from earmark.case.findings import Examined
 from earmark.caveats import changes_meaning
 from earmark.findings import Caveat, Finding, Refusal
 from earmark.questions import case_questions
-from earmark.report.parts import Answer, Row, Section, refusal_section
+from earmark.report.parts import Answer, Row, Section, reason, refusal_section
 
 
 def needs_attention(examined: Examined) -> bool:
@@ -29,7 +29,7 @@ def overview_row(examined: Examined, anchor: str = "") -> Row:
         question = case_questions()[name]
         if isinstance(answer, Refusal):
             label = question.label if was_examined(examined) else "File"
-            answers.append(Answer(label, "refused", refusal_section(answer).summary))
+            answers.append(Answer(label, "refused", reason(answer)))
             continue
         weighty = [c for c in answer.caveats if changes_meaning(c.code) and c not in stated]
         stated.update(weighty)

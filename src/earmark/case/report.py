@@ -9,7 +9,7 @@ from earmark.case.overview import file_section, needs_attention, overview_row, w
 from earmark.findings import Finding
 from earmark.questions import case_questions
 from earmark.questions.question import Question
-from earmark.report.parts import Facts, Overview, Paragraph, Part, Section, Table, refusal_section
+from earmark.report.parts import Facts, Overview, Paragraph, Part, Section, Table, reason
 from earmark.report.record import record_section
 
 # A case this small is described in full; in a larger one only the files that need attention are.
@@ -101,7 +101,7 @@ def _unexamined(case: Case) -> list[tuple[str, str]]:
     unanswered = (each for each in case.examined if not was_examined(each))
     refusals = [answer for each in unanswered for _, answer in each.each()]
     reasons = [
-        (each.input.path, refusal_section(each).summary)
+        (each.input.path, reason(each))
         for each in (*refusals, *case.refused)
         if not isinstance(each, Finding)
     ]

@@ -9,7 +9,7 @@ from earmark.findings import Finding, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
-from earmark.parallel import SERIAL, Workers
+from earmark.parallel import KILLS_WORKERS, SERIAL, Workers
 from earmark.questions.question import Question
 
 # One file's answers, by question. Most questions give one, but an inventory lists many cameras.
@@ -50,7 +50,9 @@ def ask_all(
         if (missing := [name for name, known in plan.items() if known is None])
     ]
     measurers = {name: question.measurer() for name, question in by_name.items()}
-    results = workers.map(functools.partial(_measure, measurers, on_question), tasks, "Examining")
+    results = workers.map(
+        functools.partial(_measure, measurers, on_question), tasks, "Examining", lost=_lost
+    )
     try:
         for exhibit, plan in planned:
             measured = next(results) if None in plan.values() else {}
@@ -79,6 +81,11 @@ def _measure(
             on_question(name)
         measured[name] = or_refusal(functools.partial(measurers[name], exhibit), exhibit)
     return measured
+
+
+def _lost(task: _Task) -> dict[str, Any]:
+    exhibit, names = task
+    return dict.fromkeys(names, Refusal(Input(str(exhibit)), KILLS_WORKERS))
 
 
 def _conclude(

@@ -3,6 +3,7 @@
 All text is plain text: the renderers escape it.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -177,4 +178,10 @@ def when(mark: Mark) -> str:
 
 def refusal_section(refusal: Refusal) -> Section:
     """Describe an input that could not be used."""
-    return Section(refusal.input.path, f"Not examined: {refusal.error}.", verdict="refused")
+    return Section(refusal.input.path, reason(refusal), verdict="refused")
+
+
+def reason(refusal: Refusal) -> str:
+    """Return why an input could not be used, as a sentence for a reader who types no commands."""
+    clause = re.sub(r"(?<= )--[a-z-]+ ", "", refusal.error)
+    return f"{clause[:1].upper()}{clause[1:]}."

@@ -128,6 +128,8 @@ class CaseFiles:
             examiner=ours.examiner or details.examiner,
             date=ours.date or details.date,
             encoding=ours.encoding or details.encoding,
+            raw=ours.raw or details.raw,
+            channel=ours.channel or details.channel,
             left_out=(*ours.left_out, *details.left_out),
             devices=details.devices | ours.devices,
             also_enrolled=(*ours.also_enrolled, *details.also_enrolled),

@@ -105,7 +105,7 @@ def _serve(pipe: Any) -> None:
                 if setup.version != version:
                     examination, version = _set_up(setup, progress), setup.version
                 if file:
-                    pipe.send(progress.examine(examination, Exhibit(file)))
+                    pipe.send(progress.examine(examination, Exhibit(file, setup.details.audio())))
                 else:
                     pipe.send(Prepared(examination.case(examination.own()), examination.libraries))
             except EarmarkError as error:

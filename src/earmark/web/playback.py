@@ -10,8 +10,8 @@ from earmark import voice
 from earmark.case.findings import Examined
 from earmark.dsp.pieces import pieces
 from earmark.errors import EarmarkError
-from earmark.io.audio import open_audio, write_audio
-from earmark.io.files import NamedPath
+from earmark.io.audio import write_audio
+from earmark.io.exhibit import Exhibit
 from earmark.io.thumbnails import thumbnail
 from earmark.web.workspace import Workspace
 
@@ -30,15 +30,15 @@ def playable(workspace: Workspace, name: str, version: str) -> Path:
     """Return a recording as received, or restored, as a WAV file."""
     file, examined = _examined(workspace, name)
     is_restored = version == "restored"
-    key = hashlib.sha256(bytes(file.location)).hexdigest()
+    key = hashlib.sha256(bytes(file.path.location)).hexdigest()
     target = workspace.scratch / "sound" / f"{key}-{is_restored}.wav"
     if target.exists():
         return target
     if not is_restored:
-        stream = open_audio(file)
+        stream = file.stream
         write_audio(target, stream.all_channels(), stream.rate, channels=stream.channels)
     elif finding := shifted_voice(examined):
-        voice.restore(file, target, finding=finding)
+        voice.restore(file, target, finding=finding, audio=file.audio)
     else:
         raise EarmarkError("there is no shift to undo")
     return target
@@ -46,7 +46,7 @@ def playable(workspace: Workspace, name: str, version: str) -> Path:
 
 def waveform(workspace: Workspace, name: str) -> dict[str, object]:
     """Return a recording's length, and its peaks as percentages of the highest."""
-    stream = open_audio(_examined(workspace, name)[0])
+    stream = _examined(workspace, name)[0].stream
     length = max(1, round(_STRETCH_S * stream.rate))
     loudest = (np.abs(block).max(axis=1) for block in stream.all_channels())
     peaks = np.concatenate(
@@ -64,7 +64,8 @@ def picture(workspace: Workspace, name: str) -> bytes:
     return thumbnail(_examined(workspace, name)[0])
 
 
-def _examined(workspace: Workspace, name: str) -> tuple[NamedPath, Sequence[Examined]]:
+def _examined(workspace: Workspace, name: str) -> tuple[Exhibit, Sequence[Examined]]:
     with workspace.lock:
         job = workspace.jobs.files.get(name)
-        return workspace.case.find(name), job.result.examined if job and job.result else ()
+        exhibit = Exhibit(workspace.case.find(name), workspace.case.details.audio())
+        return exhibit, job.result.examined if job and job.result else ()

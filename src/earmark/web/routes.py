@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -20,7 +20,9 @@ from earmark.errors import EarmarkError
 from earmark.io.files import NamedPath
 from earmark.report.html import render_section
 from earmark.web import playback, saving, views
-from earmark.web.workspace import Heading, Relabelling, Workspace
+from earmark.web.workspace import Heading, Reading, Relabelling, Workspace
+
+Result = TypeVar("Result")
 
 LARGEST_UPLOAD_BYTES = 2 * 2**30
 MOST_UPLOADED_BYTES = 16 * 2**30
@@ -35,10 +37,10 @@ _STATIC = [
 ]
 
 
-def _locked(method: Callable[[Workspace, Any], object]) -> Callable[[Workspace, Any], object]:
-    def call(workspace: Workspace, argument: Any) -> object:
+def _locked(method: Callable[..., Result]) -> Callable[..., Result]:
+    def call(workspace: Workspace, *arguments: object) -> Result:
         with workspace.lock:
-            return method(workspace, argument)
+            return method(workspace, *arguments)
 
     return call
 
@@ -57,7 +59,7 @@ _ACTIONS: dict[str, tuple[Callable[[Workspace, Any], object], Any]] = {
     "relabel": (_locked(Workspace.relabel), Relabelling),
     "put-device-back": (_locked(Workspace.put_device_back), str),
     "describe": (_locked(Workspace.describe), Heading),
-    "encoding": (_locked(Workspace.set_encoding), str),
+    "read-as": (_locked(Workspace.read_as), Reading),
     "stop": (_locked(Workspace.stop), str | None),
     "resume": (_locked(Workspace.resume), str | None),
     "fictional-catalog": (_locked(Workspace.use_fictional_catalog), None),
@@ -94,7 +96,7 @@ class Desk:
 
     def close_all(self) -> None:
         for workspace in self._open.values():
-            _locked(Workspace.close)(workspace, None)
+            _locked(Workspace.close)(workspace)
 
     def _find(self, request: Request) -> Workspace:
         if request.path_params["token"] not in self._open:
@@ -117,7 +119,7 @@ class Desk:
         workspace = self._find(request)
         del self._open[request.path_params["token"]]
         self._stored_bytes.pop(workspace, None)
-        return _json(await run_in_threadpool(_locked(Workspace.close), workspace, None))
+        return _json(await run_in_threadpool(_locked(Workspace.close), workspace))
 
     async def upload(self, request: Request) -> Response:
         workspace, name = self._find(request), request.query_params.get("name", "")
@@ -141,7 +143,7 @@ class Desk:
                     location.unlink()
                 else:
                     name = await run_in_threadpool(
-                        _locked(lambda w, _: w.add(name, location)), workspace, None
+                        _locked(Workspace.add), workspace, name, location
                     )
             except BaseException:
                 location.unlink(missing_ok=True)

@@ -14,10 +14,10 @@ from earmark.io.exhibit import Exhibit
 from earmark.questions import case_questions
 from earmark.questions.camera import is_catalog
 from earmark.report.html import render_answers, render_section
-from earmark.report.parts import Row
+from earmark.report.parts import Row, Section
 from earmark.web.jobs import Job
 from earmark.web.playback import shifted_voice
-from earmark.web.workspace import Heading, Workspace
+from earmark.web.workspace import Heading, Reading, Workspace
 
 # An inventory's other cameras are one click away.
 _MOST_IN_A_ROW = 5
@@ -55,7 +55,7 @@ class MaterialView(msgspec.Struct):
     library_files: list[str]
     libraries: list[str]
     catalog: list[str]
-    encoding: str
+    reading: Reading
     can_type: bool
     problems: list[tuple[str, str]]
     unused: list[tuple[str, str, bool]]
@@ -131,7 +131,7 @@ def detail(workspace: Workspace, name: str) -> Detail:
 def _in_full(examined: Sequence[Examined]) -> str:
     sections = list(map(file_section, examined[:_MOST_IN_FULL]))
     parts = sections[0].parts if len(sections) == 1 else sections
-    return "".join(map(render_section, parts))
+    return "".join(render_section(part) for part in parts if isinstance(part, Section))
 
 
 def _item(name: str, job: Job) -> Item:
@@ -176,7 +176,7 @@ def _material(workspace: Workspace) -> MaterialView:
         library_files=list(map(str, evidence.libraries)),
         libraries=list(libraries),
         catalog=[str(each) for each in evidence.cameras if is_catalog(str(each))],
-        encoding=details.encoding,
+        reading=Reading(details.encoding, details.raw, details.channel),
         can_type=bool(case and "camera" in case.validation),
         problems=[(each.input.path, each.error) for each in (case or evidence).refused],
         unused=[(name, why, name in details.left_out) for name, why in evidence.unused],

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import Annotated
 
 import msgspec
 
@@ -12,6 +13,7 @@ from earmark import camera
 from earmark.case.findings import Case
 from earmark.case.folder import REFERENCE_TABLE, Details, Device, in_order, role
 from earmark.errors import EarmarkError
+from earmark.io.audio import RawFormat
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import NamedPath, read_bytes
 from earmark.io.text import encoding_named
@@ -27,6 +29,14 @@ class Heading(msgspec.Struct, frozen=True):
     name: str
     examiner: str
     date: str
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """How to read files that do not say."""
+
+    encoding: str
+    raw: str
+    channel: Annotated[int, msgspec.Meta(ge=1)] | None
 
 
 class Relabelling(msgspec.Struct, frozen=True):
@@ -126,8 +136,13 @@ class Workspace:
     def describe(self, heading: Heading) -> None:
         self.case.change(**msgspec.structs.asdict(heading))
 
-    def set_encoding(self, name: str) -> None:
-        self.case.change(encoding=encoding_named(name.strip()) if name.strip() else "")
+    def read_as(self, reading: Reading) -> None:
+        encoding, raw = reading.encoding.strip(), reading.raw.strip()
+        if raw:
+            RawFormat.parse(raw)
+        encoding = encoding_named(encoding) if encoding else ""
+        self.case.change(encoding=encoding, raw=raw, channel=reading.channel)
+        shutil.rmtree(self.scratch / "sound", ignore_errors=True)
         self.jobs.start_afresh()
 
     def stop(self, name: str | None) -> None:
@@ -188,6 +203,6 @@ class Workspace:
             inputs=[*(result.input for result in results if result.input), *case.inputs],
         )
 
-    def close(self, _: None = None) -> None:
+    def close(self) -> None:
         self.jobs.close()
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -23,7 +23,6 @@ export function updateCameras(material) {
   catalog = material.catalog;
   const named = catalog.length === 1 ? catalog[0].split("/").pop() : count(catalog.length, "file");
   $("#catalog").textContent = hasCatalog() ? `In use: ${named}.` : "The models to choose among: a table, or their datasheets.";
-  $("#encoding").value = material.encoding;
   $("#remove-catalog").hidden = !hasCatalog();
   $("#demo-catalog").hidden = hasCatalog();
   $("#camera-inputs").disabled = !material.can_type;
@@ -42,7 +41,6 @@ $("#demo-catalog").onclick = () => {
   wantsFocus = true;
   change("fictional-catalog");
 };
-$("#encoding").onchange = ({ target }) => change("encoding", target.value);
 $("#remove-catalog").onclick = () => change("remove", catalog);
 $("#keep-typed").onclick = async () => {
   if (!$("#known").value.trim()) return;

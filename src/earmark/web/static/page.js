@@ -9,7 +9,8 @@ import { Refused, call, change, close, connect, download } from "./server.js";
 
 const POLL_MS = 200;
 const tabs = $$("[role=tab]");
-const heading = $$("#heading input");
+const [heading, reading] = [$$("#heading input"), $$("#reading input")];
+const values = (inputs) => Object.fromEntries(inputs.map((input) => [input.name, input.value]));
 let latest = { revision: -1 }, polling = false, isStale = false, shownTab;
 
 function showTab(tab) {
@@ -49,6 +50,7 @@ function show(update) {
   if (material) {
     updateDevices(material);
     updateCameras(material);
+    for (const input of reading) if (input !== document.activeElement) input.value = material.reading[input.name] ?? "";
     $("#scope").innerHTML = material.not_sought;
     $("#validation").innerHTML = Object.values(material.validation).join("");
     $("#no-scope").hidden = Boolean(material.not_sought);
@@ -106,7 +108,8 @@ for (const [at, tab] of tabs.entries()) {
   };
 }
 for (const each of $$("[data-download]")) each.onclick = () => whileBusy(each, () => download(each.dataset.download));
-$("#heading").oninput = () => change("describe", Object.fromEntries(heading.map((input) => [input.name, input.value])));
+$("#heading").oninput = () => change("describe", values(heading));
+$("#reading").onchange = () => change("read-as", { ...values(reading), channel: Number(values(reading).channel) || null });
 $("#show-scope").onclick = () => showTab($("#tab-case"));
 $("#resume").onclick = () => change("resume");
 $("#stop").onclick = () => {
