@@ -17,7 +17,7 @@ import httpx
 import numpy as np
 
 from benchmarks.timing import EARMARK, best_time, command_cost, print_table
-from earmark import camera, inspect, load_audio, microphone, voice
+from earmark import camera, inspect, load_audio, microphone, origin, voice
 from earmark.io.audio import write_audio
 
 _TYPED = "weight: 1.5 lb\nresolution: 4 MP"
@@ -31,13 +31,23 @@ def _start_rows(folder: Path, page: httpx.Client) -> Iterator[list[object]]:
     spoken, burst = voice.sample_paths()[1], folder / "questioned/from-phone-09.flac"
     work = f"/tab/{page.post('/tab').json()}"
 
-    def act(action: str, value: object) -> None:
-        page.post(f"{work}/{action}", content=json.dumps(value)).raise_for_status()
+    def act(action: str, value: object) -> dict:
+        return page.post(f"{work}/{action}", content=json.dumps(value)).raise_for_status().json()
 
-    def upload(path: Path) -> str:
-        return page.post(
-            f"{work}/upload", params={"name": path.name}, content=path.read_bytes()
-        ).json()
+    def add(name: str, path: Path) -> str:
+        """Upload a file, and wait until all that it sets going is done."""
+        sent = page.post(f"{work}/upload", params={"name": name}, content=Path(path).read_bytes())
+        while True:
+            update = act("update", -1)
+            if all(item["state"] == "done" for item in (update["preparation"], *update["items"])):
+                return sent.json()
+            time.sleep(0.01)
+
+    def examine(path: Path) -> None:
+        # Under a new name each time, or the page would remember the answer.
+        name = add(f"questioned/{time.monotonic_ns()}{path.suffix}", path)
+        act("detail", name)
+        act("remove", [name])
 
     numpy_s = command_cost(sys.executable, "-c", "import numpy", runs=9).wall_s
 
@@ -55,21 +65,24 @@ def _start_rows(folder: Path, page: httpx.Client) -> Iterator[list[object]]:
         "voice, 5 s",
         ["voice", "detect", spoken],
         lambda: voice.detect(spoken),
-        lambda: act("examine", upload(spoken)),
+        lambda: examine(spoken),
     )
-    act("library", upload(saved))
+    yield row(
+        "origin, 5 s", ["origin", spoken], lambda: origin.examine(spoken), lambda: examine(spoken)
+    )
+    add("references/fleet.earmark", saved)
     yield row(
         "microphone, 34 devices",
         ["mic", "identify", saved, burst],
         lambda: microphone.identify(library, burst),
-        lambda: act("examine", upload(burst)),
+        lambda: examine(burst),
     )
-    act("catalog", None)
+    add("cameras/catalog.csv", camera.DEMO_CATALOG)
     yield row(
         "camera, 24 models",
         ["camera", "identify", "--catalog", "demo", "--set", "weight=1.5 lb"],
         lambda: camera.identify(catalog, _TYPED),
-        lambda: act("camera-text", _TYPED),
+        lambda: act("typed", _TYPED),
     )
 
 

@@ -62,10 +62,10 @@ class Jobs:
         if job := self.files.pop(name, None):
             self._move(job, "stopped")
 
-    def start_afresh(self) -> None:
+    def start_afresh(self, *, wait_for_more: bool = True) -> None:
         """Withdraw every answer, because the references or the catalogue have changed."""
         self.version += 1
-        self._settled_at, self.problem = time.monotonic() + _SETTLING_S, ""
+        self._settled_at, self.problem = time.monotonic() + _SETTLING_S * wait_for_more, ""
         self._queue(self.preparation)
         for job in self.files.values():
             if job.state in ("working", "done"):

@@ -72,6 +72,7 @@ class Update(msgspec.Struct):
     items: list[Item]
     preparation: Item
     material: MaterialView | None
+    has_material: bool
     heading: Heading
     folder: str | None
     unsaved: bool
@@ -92,7 +93,6 @@ def update(workspace: Workspace, since: int) -> Update:
     left_out = [name for name in left_out if role(name) == "questioned"]
     items = [_item(name, job) for name, job in jobs.files.items() if job.revision > since]
     items += [Item(name, name, "left-out", "unexamined") for name in left_out]
-    is_idle = not (jobs.files or workspace.material)
     preparation = jobs.preparation
     return Update(
         revision=jobs.revision,
@@ -101,13 +101,14 @@ def update(workspace: Workspace, since: int) -> Update:
         preparation=Item(
             "",
             "",
-            "done" if is_idle else preparation.state,
+            preparation.state,
             "",
             "",
             preparation.step.text,
             preparation.step.share,
         ),
         material=_material(workspace) if preparation.revision > since else None,
+        has_material=bool(workspace.material),
         heading=Heading(case.details.name, case.details.examiner, case.details.date),
         folder=str(case.folder) if case.folder else None,
         unsaved=case.has_unsaved_changes,

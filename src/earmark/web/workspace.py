@@ -61,8 +61,8 @@ class Workspace:
             for file in self.case.files.values():
                 if role(file) == "questioned" and file.name not in self.case.details.left_out:
                     self.jobs.add(file)
-            if self.material:
-                self.jobs.start_afresh()
+            # Even with nothing to prepare, so that a process is ready for the first file.
+            self.jobs.start_afresh(wait_for_more=False)
 
     @property
     def material(self) -> list[NamedPath]:

@@ -23,7 +23,7 @@ function showTab(tab) {
 }
 
 /** Show what is going on, and return whether anything is. */
-function showActivity({ preparation, names }) {
+function showActivity({ preparation, names, has_material: hasMaterial }) {
   const among = (...states) => names.filter((name) => states.includes(rows.get(name).item.state)).length;
   const [left, stopped, done] = [among("waiting", "working"), among("stopped"), among("done")];
   const isPreparing = ["waiting", "working"].includes(preparation.state);
@@ -35,7 +35,7 @@ function showActivity({ preparation, names }) {
     : preparation.state === "stopped" ? ["Stopped before the references and the catalogue were ready"]
     : [""];
   const isBusy = Boolean(sending.total || isPreparing || left);
-  $("#activity").hidden = !text;
+  $("#activity").hidden = !text || !(sending.total || names.length || hasMaterial);
   $("#status").textContent = text;
   $("#stop").hidden = $("#progress").hidden = !isBusy;
   $("#resume").hidden = isBusy;
