@@ -63,32 +63,41 @@ def load_archive(path: PathLike, kind: str, *header_types: type[Header]) -> tupl
 
     `header_types` gives the header of each format version of this kind, from 1 upward.
     """
-    with open_input(path) as file:
-        if file.read(2) != b"PK":
+    with (
+        open_input(path) as file,
+        open_archive(file, path, kind, *header_types) as (header, archive),
+    ):
+        return header, {
+            member.filename.removesuffix(".npy"): _read_array(archive, member)
+            for member in archive.infolist()
+            if member.filename != _HEADER_NAME
+        }
+
+
+@contextmanager
+def open_archive(
+    file: BinaryIO, path: PathLike, kind: str, *header_types: type[Header]
+) -> Iterator[tuple[Header, zipfile.ZipFile]]:
+    """Yield the header and the members of an archive. Any failure in the block is its damage."""
+    if file.read(2) != b"PK":
+        raise InputError(path, f"this is not an earmark {kind}")
+    with damage_reported(path, kind), zipfile.ZipFile(file) as archive:
+        if _HEADER_NAME not in archive.namelist():
             raise InputError(path, f"this is not an earmark {kind}")
-        with damage_reported(path, kind), zipfile.ZipFile(file) as archive:
-            members = archive.infolist()
-            if _HEADER_NAME not in archive.namelist():
-                raise InputError(path, f"this is not an earmark {kind}")
-            # earmark stores members uncompressed, so nothing in a true archive expands.
-            if sum(member.file_size for member in members) > Path(path).stat().st_size:
-                raise InputError(path, f"the {kind} is damaged: it expands beyond its own size")
-            envelope = msgspec.json.decode(archive.read(_HEADER_NAME), type=_Envelope)
-            if envelope.kind != kind:
-                raise InputError(path, f"this is a {envelope.kind}, not a {kind}")
-            if not 1 <= envelope.format_version <= len(header_types):
-                raise InputError(
-                    path,
-                    f"the {kind} has format version {envelope.format_version}, and this earmark "
-                    f"reads up to {len(header_types)}: upgrade earmark",
-                )
-            arrays = {
-                member.filename.removesuffix(".npy"): _read_array(archive, member)
-                for member in members
-                if member.filename != _HEADER_NAME
-            }
-            header_type = header_types[envelope.format_version - 1]
-            return msgspec.json.decode(envelope.header, type=header_type), arrays
+        # earmark stores members uncompressed, so nothing in a true archive expands.
+        if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
+            raise InputError(path, f"the {kind} is damaged: it expands beyond its own size")
+        envelope = msgspec.json.decode(archive.read(_HEADER_NAME), type=_Envelope)
+        if envelope.kind != kind:
+            raise InputError(path, f"this is a {envelope.kind}, not a {kind}")
+        if not 1 <= envelope.format_version <= len(header_types):
+            raise InputError(
+                path,
+                f"the {kind} has format version {envelope.format_version}, and this earmark "
+                f"reads up to {len(header_types)}: upgrade earmark",
+            )
+        header_type = header_types[envelope.format_version - 1]
+        yield msgspec.json.decode(envelope.header, type=header_type), archive
 
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
