@@ -1,0 +1,166 @@
+"""The `earmark photo` commands that make, change, list and evaluate libraries."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from earmark.cli import options
+
+if TYPE_CHECKING:
+    from earmark.findings import Refusal
+    from earmark.parallel import Workers
+    from earmark.photo import Library, Reference
+
+library_argument = click.argument("library", type=click.Path(readable=False))
+_source_argument = click.argument("source", type=click.Path(readable=False))
+
+
+def _references(
+    source: str, *, library: str | None = None, report: str | None = None
+) -> "list[Reference]":
+    from earmark.cli.output import check_report, warn
+    from earmark.io.archive import archive_kind
+    from earmark.io.outputs import check_output
+    from earmark.photo import read_source
+    from earmark.photo.library import KIND
+
+    references = read_source(source, on_skip=lambda path: warn(f"{path}: skipped, not a reference"))
+    inputs = [source, *(reference.path for reference in references)]
+    check_report(report, inputs)
+    if library:
+        check_output(library, archive_kind(KIND), inputs)
+    return references
+
+
+def _announce(
+    library: "Library", path: str, as_json: bool, refused: "Sequence[Refusal]" = ()
+) -> None:
+    from earmark.cli.output import exit_if_refused, print_json, show
+    from earmark.report.sections.photo import library_section
+
+    if as_json:
+        print_json(library.contents)
+    else:
+        show(library_section(library, path))
+    exit_if_refused(refused)
+
+
+@click.command()
+@_source_argument
+@click.option("--output", "-o", metavar="LIBRARY", required=True, help="The file to write.")
+@options.overwrite_option
+@options.json_option
+@options.workers_options
+def enroll(source: str, output: str, as_json: bool, workers: "Workers") -> None:
+    """Make a library of cameras from their pictures.
+
+    SOURCE is a folder DEVICE/[SESSION/]FILE, or a table with the columns path and device, and
+    optionally model and session.
+
+    \b
+    Example:
+      earmark photo enroll references/ -o cameras.earmark
+    """
+    from earmark import photo
+    from earmark.cli.output import warn
+    from earmark.io.outputs import exclusive
+
+    library = photo.enroll(_references(source, library=output), workers=workers)
+    with exclusive(output, on_wait=warn):
+        library.save(output)
+    _announce(library, output, as_json, library.refused)
+
+
+@click.command()
+@library_argument
+@_source_argument
+@options.json_option
+@options.workers_options
+def add(library: str, source: str, as_json: bool, workers: "Workers") -> None:
+    """Add cameras, or more pictures of enrolled ones, to a library.
+
+    \b
+    Example:
+      earmark photo add cameras.earmark newly-seized/
+    """
+    from earmark.cli.output import warn
+    from earmark.io.outputs import exclusive
+    from earmark.photo import Library
+
+    with exclusive(library, on_wait=warn):
+        before = Library.load(library)
+        after = before.add(_references(source, library=library), workers=workers)
+        after.save(library)
+    _announce(after, library, as_json, after.refused[len(before.refused) :])
+
+
+@click.command()
+@library_argument
+@click.argument("devices", metavar="DEVICE...", nargs=-1, required=True)
+@options.json_option
+def remove(library: str, devices: tuple[str, ...], as_json: bool) -> None:
+    """Remove cameras, and the thumbnails of their pictures, from a library.
+
+    \b
+    Example:
+      earmark photo remove cameras.earmark phone-07
+    """
+    from earmark.cli.output import warn
+    from earmark.io.outputs import exclusive
+    from earmark.photo import Library
+
+    with exclusive(library, on_wait=warn):
+        after = Library.load(library).remove(devices)
+        after.save(library)
+    _announce(after, library, as_json)
+
+
+@click.command("list")
+@library_argument
+@options.json_option
+def list_devices(library: str, as_json: bool) -> None:
+    """Check a library, and list its cameras and how good their fingerprints are.
+
+    \b
+    Example:
+      earmark photo list cameras.earmark
+    """
+    from earmark.photo import Library
+
+    enrolled = Library.load(library)
+    enrolled.check()
+    _announce(enrolled, library, as_json)
+
+
+@click.command()
+@_source_argument
+@options.json_option
+@options.report_option
+@options.workers_options
+def evaluate(source: str, as_json: bool, report: str | None, workers: "Workers") -> None:
+    """Measure error rates on your own pictures: as taken, re-saved and shrunk.
+
+    \b
+    Example:
+      earmark photo evaluate references/ --report evaluation.html
+    """
+    from earmark import photo
+    from earmark.cli.output import exit_if_refused, print_json, show
+    from earmark.report.html import write_report
+    from earmark.report.record import record_section
+    from earmark.report.sections.photo import evaluation_section
+
+    evaluation = photo.evaluate(_references(source, report=report), workers=workers)
+    section = evaluation_section(evaluation)
+    if as_json:
+        print_json(evaluation)
+    else:
+        show(section)
+    if report:
+        record = record_section(evaluation.refused, evaluation.files)
+        write_report(report, "Photo evaluation", [section, record])
+    exit_if_refused(evaluation.refused)
+
+
+COMMANDS = (enroll, add, remove, list_devices, evaluate)

@@ -1,0 +1,17 @@
+from .devices import Device as Device
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .findings import Candidate as Candidate
+from .findings import Identification as Identification
+from .findings import Link as Link
+from .findings import Verification as Verification
+from .identification import identify as identify
+from .identification import identify_all as identify_all
+from .identification import verify as verify
+from .identification import verify_all as verify_all
+from .library import Library as Library
+from .library import enroll as enroll
+from .linking import link as link
+from .references import Reference as Reference
+from .references import read_source as read_source
+from .simulation import simulate as simulate
