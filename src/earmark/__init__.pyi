@@ -4,6 +4,7 @@ from . import entropy as entropy
 from . import learn as learn
 from . import microphone as microphone
 from . import origin as origin
+from . import photo as photo
 from . import voice as voice
 from .errors import EarmarkError as EarmarkError
 from .errors import InputError as InputError

@@ -2,6 +2,7 @@ import hashlib
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ def hashes(folder):
     return {p: hashlib.sha256(p.read_bytes()).hexdigest() for p in folder.rglob("*") if p.is_file()}
 
 
-def test_the_demo_answers_all_three_questions_and_says_it_is_simulated(demo):
+def test_the_demo_answers_all_five_questions_and_says_it_is_simulated(demo):
     verdicts = {key: record.get("verdict") for key, record in findings(demo).items()}
     assert verdicts["from-phone-03.flac", "microphone"] == "identified"
     assert verdicts["from-phone-03.flac", "voice"] == "inconclusive"
@@ -31,6 +32,8 @@ def test_the_demo_answers_all_three_questions_and_says_it_is_simulated(demo):
     assert verdicts["natural-voice.flac", "voice"] == "not-detected"
     assert verdicts["shifted-voice.flac", "voice"] == "disguised"
     assert verdicts["unlabelled-dome.txt", "camera"] == "identified"
+    assert verdicts["edited-memo.wav", "origin"] == "edited"
+    assert verdicts["simulated-photo.jpg", "photo"] == "identified"
     assert "simulated" in (demo / "report.html").read_text(encoding="utf-8")
 
 
@@ -124,3 +127,40 @@ def test_a_dead_worker_is_not_recorded_as_unusable_references(demo, monkeypatch)
     monkeypatch.setattr(Material, "library", dies)
     with pytest.raises(WorkersError):
         case.examine(demo / "case")
+
+
+def test_the_single_commands_give_the_findings_of_the_case(demo, run, monkeypatch, tmp_path):
+    shutil.copytree(demo / "case", folder := tmp_path / "case")
+    monkeypatch.chdir(folder)
+    run("mic", "enroll", "references.csv", "-o", "../mic.earmark", "-j", 1)
+    run("photo", "enroll", "references.csv", "-o", "../photo.earmark", "-j", 1)
+    recordings = sorted(map(str, Path("questioned").glob("*.flac")))
+    commands = {
+        "inspect": ("inspect", *recordings),
+        "voice": ("voice", "detect", *recordings),
+        "microphone": ("mic", "identify", "../mic.earmark", *recordings),
+        "photo": ("photo", "identify", "../photo.earmark", "questioned/simulated-photo.jpg"),
+        "camera": (
+            "camera",
+            "identify",
+            "-c",
+            "cameras/catalog.csv",
+            "cameras/unlabelled-dome.txt",
+        ),
+    }
+
+    def assert_agreement(out):
+        for question, command in commands.items():
+            for record in run(*command, "--json", "-j", 1).records:
+                name = Path(record["input"]["path"]).name
+                assert {"question": question, **record} == findings(out)[name, question]
+
+    assert_agreement(demo)
+    # With references, a case also compares what each device writes.
+    for material in ("references", "cameras"):
+        shutil.rmtree(material)
+    for path in ("references.csv", "questioned/simulated-photo.jpg"):
+        Path(path).unlink()
+    run("case", ".", "--out", tmp_path / "out", "-j", 1)
+    commands = {"origin": ("origin", "questioned")}
+    assert_agreement(tmp_path / "out")

@@ -1,6 +1,6 @@
 """The `earmark` command. Command modules import the library only when a command runs."""
 
-import importlib.util
+import importlib
 import io
 import signal
 import sys
@@ -29,7 +29,7 @@ _INTERRUPTED = 130
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if importlib.util.find_spec(f"earmark.cli.{name}")]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
@@ -56,7 +56,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(earmark.__version__, prog_name="earmark")
 def cli() -> None:
-    """Forensic source identification: microphones, pitch-shifted voices, camera models.
+    """Forensic source identification: what wrote a file, changed voices, microphones, cameras.
 
     \b
     Example:

@@ -8,7 +8,7 @@ from earmark.cli.case import conclude
 @click.command()
 @click.option("--out", metavar="DIR", default="earmark-demo", show_default=True)
 def demo(out: str) -> None:
-    """Make a small simulated case and answer all three questions.
+    """Make a small simulated case and answer all five questions.
 
     \b
     Example:

@@ -18,6 +18,8 @@ from earmark.report.html import REPORT, write_report
 from earmark.report.parts import Section, refusal_section
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from earmark.io.audio import AudioOptions
     from earmark.parallel import Workers
     from earmark.questions.question import Question
@@ -57,14 +59,28 @@ def progress_bar(results: Iterable[Any], label: str, total: int) -> Iterable[Any
     if total < 2 or not sys.stderr.isatty():
         yield from results
         return
+    bar = _bar()
+    task = bar.add_task(label, total=total)
+    bar.start()
+    try:
+        for result in results:
+            yield result
+            bar.advance(task)
+    finally:
+        bar.remove_task(task)
+        if not bar.tasks:
+            bar.stop()
+
+
+@functools.cache
+def _bar() -> "Progress":
+    """One display for all work, since a step of one batch may be a batch itself."""
     from rich.progress import Progress
 
     # On a terminal, findings must pass through the bar's console to appear above it.
-    bar = Progress(
+    return Progress(
         console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     )
-    with bar:
-        yield from bar.track(results, total, description=label)
 
 
 def show(section: Section) -> None:

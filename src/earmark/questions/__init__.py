@@ -2,7 +2,6 @@
 
 import functools
 import pkgutil
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,9 +22,5 @@ _ORDER = (
 @functools.cache
 def case_questions() -> "dict[str, type[Question[Any]]]":
     """Return the questions of a case by name, in order."""
-    kinds = (
-        pkgutil.resolve_name(f"{__name__}.{each}")
-        for each in _ORDER
-        if find_spec(f"{__name__}.{each.split(':')[0]}")
-    )
+    kinds = (pkgutil.resolve_name(f"{__name__}.{each}") for each in _ORDER)
     return {kind.name: kind for kind in kinds}
