@@ -17,7 +17,7 @@ from earmark.origin.sound import Heard, cut_between, listen
 from earmark.origin.writers import Rules, load_rules
 
 # Repairs of decoding that a file as its recorder closed it does not need.
-_AGAINST = frozenset({"chained-streams", "format-change", "length-repaired", "trailing-bytes"})
+_AGAINST = frozenset({"format-change", "length-repaired", "trailing-bytes", "truncated"})
 
 
 def examine(

@@ -9,7 +9,7 @@ from earmark.findings import Finding
 Verdict = Literal["as-recorded", "processed", "edited", "inconclusive"]
 WriterKind = Literal["recorder", "converter", "library"]
 Codec = Literal["aac", "mp3", "vorbis"]
-Sign = Literal["grid", "hum", "edit-list", "waveform"]
+Sign = Literal["grid", "hum", "edit-list", "join", "waveform"]
 
 
 class Writer(msgspec.Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from earmark.origin.findings import Compared, Likeness
 
 # These change with the user's choices, with updates, or with a recording's length.
 _SETTINGS = frozenset(
-    {"sample rate", "channels", "channel mode", "bits", "stated bit rate", "Windows build"}
+    {"sample rate", "channels", "channel mode", "bits", "bit rate", "Windows build"}
     | {"packets a page", "packet length", "tag encoder", "tag com.android.version"}
 )
 _WRITTEN_BY_THE_PROGRAM = ("encoder", "com.android.version")

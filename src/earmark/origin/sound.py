@@ -60,7 +60,8 @@ def listen(stream: AudioStream) -> Heard:
         cuts += [cut_between(start_s + at - 0.2, start_s + at + 0.2, "hum") for at in hum.jumps_s]
         start_s += len(samples) / RATE
     moves = [cut_between(move.earliest_s, move.latest_s, "grid") for move in search.moves]
-    heard.edits += _distinct([*moves, *cuts])
+    joins = [cut_between(at_s, at_s, "join") for kind, at_s, _ in stream.seams if kind == "joined"]
+    heard.edits += _distinct([*joins, *_off_seams([*moves, *cuts], stream)])
     heard.codings = _codings(search)
     heard.grid_s = _covered_s(run for run in search.runs if run.grid.transform.codec != "vorbis")
     return heard
@@ -103,6 +104,17 @@ def _find_repeats(samples: Samples, start_s: float, heard: Heard) -> None:
             )
             for here_s, there_s in itertools.permutations(places_s)
         ]
+
+
+def _off_seams(cuts: list[Edit], stream: AudioStream) -> list[Edit]:
+    """Drop the cuts that decoding explains and reports: lost packets, pauses and joins."""
+    seams = [(at_s, at_s + (kind != "clock") * length_s) for kind, at_s, length_s in stream.seams]
+    starts_s, ends_s = np.array(seams).reshape(-1, 2).T
+    return [
+        cut
+        for cut in cuts
+        if not np.any((starts_s < cut.end_s + _SAME_CUT_S) & (ends_s > cut.start_s - _SAME_CUT_S))
+    ]
 
 
 def _distinct(cuts: list[Edit]) -> list[Edit]:

@@ -133,7 +133,7 @@ def _read_description(body: bytes, found: Structure) -> None:
         form = "long" if descriptor["long"] else "short"
         found.note(
             stream_descriptor=f"{form}, id {int.from_bytes(descriptor['id'])}",
-            stated_bit_rate=f"{round(int.from_bytes(descriptor['bit_rate']) / 1000)} kb/s",
+            bit_rate=f"{round(int.from_bytes(descriptor['bit_rate']) / 1000)} kb/s",
         )
         # The description's own count is 2 for some writers, whatever was coded.
         if descriptor["config"]:

@@ -51,15 +51,15 @@ class Source:
     """A file, read at any place but never much at once."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._parts = file, 0
+        self.file, self._parts = file, 0
         self.size = file.seek(0, os.SEEK_END)
 
     def read(self, start: int, length: int) -> bytes:
         """Return up to `length` bytes, and at most a mebibyte."""
         if not 0 <= start < self.size:
             return b""
-        self._file.seek(start)
-        return self._file.read(max(0, min(length, _LARGEST_READ)))
+        self.file.seek(start)
+        return self.file.read(max(0, min(length, _LARGEST_READ)))
 
     def count_part(self, depth: int = 0) -> None:
         self._parts += 1

@@ -21,6 +21,7 @@ _SIGNS: dict[Sign, str] = {
     "grid": "an earlier coding's frames move",
     "hum": "the mains hum jumps",
     "edit-list": "the file tells players to jump",
+    "join": "another file begins",
 }
 _MEANING = {
     "edited": (
