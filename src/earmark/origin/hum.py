@@ -21,12 +21,14 @@ _MAINS_HZ, _HARMONICS = (50, 60), (1, 2, 3, 4)
 _STEP_S = 0.1
 # Other sound in a frame is judged from these neighbours of the hum.
 _BESIDE_HZ = 10
+_SPILL = 0.01
 _WINDOW, _GUARD = 10, 1
 # Radians. A window is clear if its phase is this certain, and a bend is a change of drift.
 _CLEAR, _MOST_BEND, _LEAST_JUMP = 0.1, 0.3, 0.7
 _MOST_DRIFT_HZ = 0.08
-_MOST_LEVEL_RATIO = 1.3
-_MOST_MISFIT = 0.04
+_MOST_LEVEL_RATIO = 1.2
+# What two steady tones may leave unexplained: a share of their power, and this much a frame.
+_MOST_MISFIT, _NOISE_MISFIT = 0.02, 1.5
 _JUMP_IN_ERRORS = 7
 # Hum must be clear for this share of a recording, and for this long, to be trusted at all.
 _LEAST_SHARE, _LEAST_S = 0.5, 6.0
@@ -69,7 +71,9 @@ def _follow(tones: NDArray[np.complex64], order: int) -> Hum:
     hum = tones[:, 0].astype(complex)
     beside = np.mean(np.square(np.abs(tones[:, 1:]), dtype=float), axis=1) + 1e-20
     noise = np.convolve(beside, np.ones(3) / 3, "same")
-    weights = 1 / np.maximum(noise, np.quantile(noise, 0.3))
+    # A changing hum spills into its neighbours, which must not excuse the frames where it changes.
+    least = max(np.quantile(noise, 0.3), _SPILL * np.median(np.abs(hum)) ** 2)
+    weights = 1 / np.maximum(noise, least)
     totals = sliding_window_view(weights, _WINDOW).sum(axis=1)
     means = sliding_window_view(hum * weights, _WINDOW).sum(axis=1) / totals
     errors = 1 / (np.sqrt(totals) * np.abs(means) + 1e-9)
@@ -121,7 +125,7 @@ def _abrupt_at(hum: Tones, weights: Floats, drift: float) -> float | None:
     explained += np.abs(right) ** 2 / (totals[-1] - totals[places])
     energies = weights * np.abs(level) ** 2
     misfit = energies.sum() - energies[places] - explained
-    if misfit.min() > _MOST_MISFIT * explained[misfit.argmin()] + 2 * len(hum):
+    if misfit.min() > _MOST_MISFIT * explained[misfit.argmin()] + _NOISE_MISFIT * len(hum):
         return None
     return float(places[misfit < misfit.min() + 4].mean())
 

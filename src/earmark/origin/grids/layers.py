@@ -21,7 +21,7 @@ _EACH_SIDE = 4.5
 # Sound cards and resamplers slip by a few samples without anyone's help.
 _LEAST_MOVE = 8
 # Vorbis moves its own grid by multiples of this, and once blurred its window passes for AAC's.
-_VORBIS_STEP = 64
+VORBIS_STEP = 64
 _SHARP = 1e-4
 # Two codings of the same sound may show by turns, but not in full strength up to a common edge.
 _ABRUPT_S, _FULL_STRENGTH = 0.3, 2.0
@@ -116,7 +116,7 @@ class Layer:
             return after.start_s - before.end_s < _ABRUPT_S and all(
                 len(scores) and scores.mean() > _FULL_STRENGTH for scores in edges
             )
-        like_vorbis = first.transform.codec == "aac" and first.distance(second, _VORBIS_STEP) < 1
+        like_vorbis = first.transform.codec == "aac" and first.distance(second, VORBIS_STEP) < 1
         if like_vorbis and min(first.blur, second.blur) > _SHARP:
             return False
         return first.distance(second) >= _LEAST_MOVE

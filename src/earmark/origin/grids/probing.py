@@ -20,6 +20,10 @@ _CONFIRMED = 6.5
 _BEYOND_DOUBT = 16.0
 _REACH, _SHORTEST_RUN = 96, 24
 _LEAST_FRAMES_IN_FAVOUR = 10
+# Codecs' zeros gave 0.1 to 0.2, and trains of clicks 0.5 to 0.9.
+_MOST_REGULAR = 0.35
+# Vorbis's window is so like KBD that it must fit clearly better.
+_VORBIS_HANDICAP = 0.95
 _RESAMPLED_STEPS = 4
 # Whatever else is periodic shows at these shifts too: processing in blocks of 256 or 512, MP2,
 # AC-3, Opus, a tone. A codec's grid does not.
@@ -88,6 +92,8 @@ def _confirm(
     strength = significance(scores)
     if strength < _CONFIRMED or np.sum(scores > 1) < _LEAST_FRAMES_IN_FAVOUR:
         return None
+    if excerpt.regularity(grid, start_s, end_s) > _MOST_REGULAR:
+        return None
     controls = [
         significance(excerpt.score(grid._replace(offset=grid.offset + by), start_s, end_s).scores)
         for by in _CONTROL_SHIFTS[grid.transform.frame]
@@ -112,7 +118,7 @@ def _refine(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> tuple
 
     def best(options: list[Grid]) -> tuple[Grid, Samples]:
         scored = ((option, excerpt.score(option, start_s, end_s).scores) for option in options)
-        return max(scored, key=lambda pair: significance(pair[1]))
+        return max(scored, key=lambda pair: significance(pair[1]) * _prior(pair[0]))
 
     transform = grid.transform
     if transform.rate != excerpt.rate:
@@ -127,6 +133,10 @@ def _refine(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> tuple
             for blur in sorted({grid.blur, grid.blur if window == transform.shape else _BLURS[0]})
         ]
     )
+
+
+def _prior(grid: Grid) -> float:
+    return _VORBIS_HANDICAP if grid.transform.shape == "vorbis" else 1.0
 
 
 def _is_echo(excerpt: Excerpt, grid: Grid, other: Grid, start_s: float, end_s: float) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from earmark._typing import Flags, Floats
 from earmark.origin.grids.bit_rates import estimate_bit_rate
-from earmark.origin.grids.layers import STEP_S, Layer, Move, Run
+from earmark.origin.grids.layers import STEP_S, VORBIS_STEP, Layer, Move, Run
 from earmark.origin.grids.probing import probe
 from earmark.origin.grids.zeros import Excerpt, Grid, Shape, Transform
 
@@ -25,7 +25,9 @@ _FIRST_SCANS_EVERY_S, _MOST_FIRST_SCANS = 5.0, 3
 _OTHER_RATE = {44100: 48000, 48000: 44100}
 _RESAMPLED_FRAMES = 20
 _CODED_RATES = range(8000, 48001)
-_FRAME_OF_CODEC = {"aac": 1024, "aac_latm": 1024, "wmav1": 1024, "wmav2": 1024, "mp3": 576}
+_FRAME_OF_CODEC = {"aac": 1024, "aac_latm": 1024, "mp3": 576}
+# These codecs mix blocks of many lengths, any of which may pass for a frame of AAC.
+_VARIED_BLOCKS = ("vorbis", "wma")
 _SHORTEST_GAP_FRAMES = 14
 _MOST_VAIN_SCANS = 3
 _MOST_GRIDS_IN_EXCERPT = 24
@@ -120,8 +122,8 @@ class GridSearch:
 
     def _is_own(self, excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> bool:
         transform = grid.transform
-        if self.codec == "vorbis":
-            return transform.shape == "vorbis" or excerpt.is_exact(grid, start_s, end_s)
+        if self.codec.startswith(_VARIED_BLOCKS) and transform.shape != "mp3":
+            return transform.rate == excerpt.rate and not grid.offset % VORBIS_STEP
         if (transform.frame, transform.rate) != (_FRAME_OF_CODEC.get(self.codec), excerpt.rate):
             return False
         return excerpt.is_exact(grid, start_s, end_s)

@@ -165,6 +165,18 @@ class Excerpt:
         by_chance = np.sum((imaginary < exact) & (real > 1000 * exact))
         return bool(zeros > 2 * by_chance + 10)
 
+    def regularity(self, grid: Grid, start_s: float, end_s: float) -> float:
+        """Return how well a zero's phase foretells a nearby line's: 1 for a click, 0 for noise."""
+        _, lines = self.lines(grid, start_s, end_s)
+        power = np.square(np.abs(lines))
+        zeros = (np.square(lines.real) < grid.blur * power + 2 * self.noise)[:, 4:]
+        zeros &= power[:, 4:] > 16 * self.noise
+        pairs = lines[:, 4:] * lines[:, :-4].conj()
+        agreement = np.abs(np.sum(pairs * (zeros / (np.abs(pairs) + 1e-30)), axis=1))
+        # What chance alone would give is taken off.
+        counts = zeros.sum(axis=1)
+        return float(np.sum(agreement - np.sqrt(counts) / 2) / max(counts.sum(), 1))
+
     def _band(self, transform: Transform) -> int:
         if transform.rate == self.rate:
             return transform.frame

@@ -7,18 +7,19 @@ from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frames, hann, irfft, rfft, windowed
 from earmark.origin.repeats.candidates import RATE
-from earmark.origin.repeats.passages import Passage, unit
+from earmark.origin.repeats.passages import Passage, phase_agreement, unit
 
-# How well the last 16 ms foretell the next 48: near 1 for notes and tones, and rarely over this
-# for speech, whose pitch never holds still.
-_STEADY = 0.55
+# How well the last 16 ms foretell the next 48: near 1 for notes and tones, while the pitch of
+# speech never holds still. Of 52 passages of speech, a tenth passed the first figure, none the second.
+_TUNEFUL, _STEADY = 0.45, 0.72
 _SIZE, _HOP, _AHEAD = 256, 64, 3
 # Sequenced music is built of a few sounds, so scraps of one passage turn up all around it.
 _SCRAP, _SCRAPS, _AROUND_S = 512, 4, 8
 _SAME_SCRAP = 0.55
-_MOST_OTHER_PLACES = 1
+
 _NEARBY_S = 4
-_LONGEST_ECHO_S = 2
+# An echo comes back after the same delay all along, faintly where other sound covers it.
+_LONGEST_ECHO_S, _ECHO_AGREEMENT = 2, 0.08
 _LONGEST_JUDGED_S = 5
 _MOST_COPIES = 100
 
@@ -47,25 +48,39 @@ def sort_passages(samples: Samples, passages: list[Passage]) -> tuple[list[Passa
             # Three copies make three pairs. More, or three evenly spaced, are a loop.
             or related.sum() > 3
             or np.sum(related & same_lag) > 1
-            # An echo comes back after the same delay every time.
-            or (passage.lag < _LONGEST_ECHO_S * RATE and same_lag.sum() > 2)
+            
         )
     copies: list[int] = []
     for index, passage in enumerate(passages):
         if is_loop[index] or len(copies) == _MOST_COPIES:
             continue
-        is_loop[index] = bool(
-            is_loop[near(passage, 0)].any()
-            or steadiness(samples, passage) > _STEADY
-            or _other_places(samples, passage) > _MOST_OTHER_PLACES
-        )
+        is_loop[index] = is_loop[near(passage, 0)].any() or _recurs_of_itself(samples, passage)
         copies += [] if is_loop[index] else [index]
     # Where music recurs all around, one more recurrence is part of it.
     copies = [at for at in copies if is_loop[near(passages[at], _NEARBY_S * RATE)].sum() < 2]
     return [passages[at] for at in copies], [p for at, p in enumerate(passages) if at not in copies]
 
 
-def steadiness(samples: Samples, passage: Passage) -> float:
+def _recurs_of_itself(samples: Samples, passage: Passage) -> bool:
+    steady = _steadiness(samples, passage)
+    if steady > _STEADY or _is_echo(samples, passage):
+        return True
+    # Speech may have been pasted twice, but a tune must be unique to count.
+    return _other_places(samples, passage) > (steady <= _TUNEFUL)
+
+
+def _is_echo(samples: Samples, passage: Passage) -> bool:
+    start, end, lag = passage
+    if lag > _LONGEST_ECHO_S * RATE:
+        return False
+    first, last = max(0, start - _NEARBY_S * RATE), len(samples) - round(lag)
+    sides = (Passage(first, start, lag), Passage(end, min(last, end + _NEARBY_S * RATE), lag))
+    scored = (phase_agreement(samples, side) for side in sides)
+    around = np.concatenate([agreement[sounds] for agreement, sounds in scored])
+    return bool(around.sum() > _ECHO_AGREEMENT * max(len(around), 30))
+
+
+def _steadiness(samples: Samples, passage: Passage) -> float:
     """Return how much of a passage is steady partials, from 0 to 1."""
     end = min(passage.end, passage.start + _LONGEST_JUDGED_S * RATE)
     framed = frames(samples[passage.start : end], _SIZE, _HOP)

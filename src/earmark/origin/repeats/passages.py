@@ -16,8 +16,8 @@ _SEED, _SLACK, _FINE = 1024, 48, 8
 # the same word said again.
 _COPY, _IN_PASSAGE = 0.6, 0.4
 _SHORTEST_S = 0.4
-# Power of a line below which sound is digital silence, which is the same everywhere.
-_SILENCE = 1e-13
+# The power of a line of sound that only stirs the last of 16 bits, which is alike everywhere.
+_SILENCE = 3e-11
 _LEAST_TRIED, _TRIED_A_SECOND = 30, 0.3
 
 
@@ -33,26 +33,30 @@ def recurring_passages(samples: Samples) -> list[Passage]:
     """Return the passages that recur, in order of time. `samples` are at `RATE`."""
     found: list[Passage] = []
     left = _LEAST_TRIED + int(_TRIED_A_SECOND * len(samples) / RATE)
-    for candidate in candidates(samples)[: 20 * left]:
+    for candidate in candidates(samples, 10 * left):
         if left <= 0:
             break
-        if any(
-            abs(each.lag - candidate.lag) <= _SLACK
-            and each.start - _SEED <= candidate.at <= each.end + _SEED
-            for each in found
-        ):
+        if _is_among(found, candidate.at, candidate.lag):
             continue
         left -= 1
-        if passage := _confirm(samples, candidate):
+        passage = _confirm(samples, candidate)
+        if passage and not _is_among(found, (passage.start + passage.end) // 2, passage.lag):
             found.append(passage)
             # Long loops cost time in proportion, and one of their lags says all.
             left -= (passage.end - passage.start) // (4 * RATE)
     return sorted(found)
 
 
+def _is_among(passages: list[Passage], at: int, lag: float) -> bool:
+    return any(
+        abs(each.lag - lag) <= _SLACK and each.start - _SEED <= at <= each.end + _SEED
+        for each in passages
+    )
+
+
 def unit(spectra: NDArray[np.complexfloating]) -> NDArray[np.complexfloating]:
     """Return the phases alone, as numbers of size 1, or 0 for silence."""
-    phases: NDArray[np.complexfloating] = spectra / (np.abs(spectra) + _SILENCE)
+    phases: NDArray[np.complexfloating] = spectra / (np.abs(spectra) + 1e-13)
     return phases
 
 
@@ -72,7 +76,7 @@ def _confirm(samples: Samples, candidate: Candidate) -> Passage | None:
     middle, last = seed + _SEED // 2, len(samples) - round(lag)
     while True:
         start, end = max(0, middle - reach), min(last, middle + reach)
-        agreement, sounds = _agreement(samples, Passage(start, end, lag))
+        agreement, sounds = phase_agreement(samples, Passage(start, end, lag))
         agreement *= np.sign(match[peak])
         gains = np.where(sounds, agreement - _IN_PASSAGE, -0.01)
         sums = np.concatenate([[0], np.cumsum(gains)])
@@ -88,7 +92,7 @@ def _confirm(samples: Samples, candidate: Candidate) -> Passage | None:
     return Passage(start + first * _HOP + _HOP // 2, start + stop * _HOP + _HOP // 2, lag)
 
 
-def _agreement(samples: Samples, passage: Passage) -> tuple[Samples, NDArray[np.bool_]]:
+def phase_agreement(samples: Samples, passage: Passage) -> tuple[Samples, NDArray[np.bool_]]:
     """Return each frame's agreement in phase with its twin, and whether both have sound."""
     start, end, lag = passage
     whole = round(lag)
