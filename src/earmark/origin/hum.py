@@ -27,8 +27,11 @@ _WINDOW, _GUARD = 10, 1
 _CLEAR, _MOST_BEND, _LEAST_JUMP = 0.1, 0.3, 0.7
 _MOST_DRIFT_HZ = 0.08
 _MOST_LEVEL_RATIO = 1.2
-# What two steady tones may leave unexplained: a share of their power, and this much a frame.
-_MOST_MISFIT, _NOISE_MISFIT = 0.02, 1.5
+# In this many frames on each side of a jump, two steady tones may leave unexplained this share
+# of the jump's power, and this many times the noise.
+_ABRUPT, _MOST_MISFIT, _NOISE_MISFIT = 5, 0.01, 2.0
+# Hum from a fixed source, heard from a fixed place, wavers less than this from second to second.
+_MOST_WAVER = 0.2
 _JUMP_IN_ERRORS = 7
 # Hum must be clear for this share of a recording, and for this long, to be trusted at all.
 _LEAST_SHARE, _LEAST_S = 0.5, 6.0
@@ -79,12 +82,16 @@ def _follow(tones: NDArray[np.complex64], order: int) -> Hum:
     errors = 1 / (np.sqrt(totals) * np.abs(means) + 1e-9)
     turns = np.angle(means[_WINDOW:] * means[:-_WINDOW].conj())
     levels = np.abs(means) + 1e-20
+    clear = np.maximum(errors[_WINDOW:], errors[:-_WINDOW]) < _CLEAR
     steady: Flags = (
-        (np.maximum(errors[_WINDOW:], errors[:-_WINDOW]) < _CLEAR)
+        clear
         & (np.abs(turns) < 2 * np.pi * _MOST_DRIFT_HZ * order * _WINDOW * _STEP_S + _CLEAR)
         & _alike(levels[_WINDOW:], levels[:-_WINDOW])
     )
     if np.mean(errors < _CLEAR) < _LEAST_SHARE or steady.mean() < _LEAST_SHARE / 2:
+        return Hum(0.0)
+    wavers = np.abs(turns[_WINDOW:] - turns[:-_WINDOW])[clear[_WINDOW:] & clear[:-_WINDOW]]
+    if not len(wavers) or np.median(wavers) > _MOST_WAVER:
         return Hum(0.0)
     # Two windows before a place, and two after it.
     apart = 2 * _WINDOW + 2 * _GUARD + 1
@@ -106,12 +113,13 @@ def _follow(tones: NDArray[np.complex64], order: int) -> Hum:
         if len(run):
             start = int(run[len(run) // 2])
             span = slice(start, start + apart + 2 * _WINDOW)
-            if (place := _abrupt_at(hum[span], weights[span], drift[start])) is not None:
+            place = _abrupt_at(hum[span], weights[span], noise[span], drift[start])
+            if place is not None:
                 times_s.append((start + place + 1) * _STEP_S)
     return Hum(float(steady.sum() * _STEP_S), tuple(times_s))
 
 
-def _abrupt_at(hum: Tones, weights: Floats, drift: float) -> float | None:
+def _abrupt_at(hum: Tones, weights: Floats, noise: Floats, drift: float) -> float | None:
     """Return the frame at which one steady tone gives way to another, if that is what happens.
 
     Two motors beating, or a phone being moved, turn the phase too, but gradually.
@@ -125,9 +133,15 @@ def _abrupt_at(hum: Tones, weights: Floats, drift: float) -> float | None:
     explained += np.abs(right) ** 2 / (totals[-1] - totals[places])
     energies = weights * np.abs(level) ** 2
     misfit = energies.sum() - energies[places] - explained
-    if misfit.min() > _MOST_MISFIT * explained[misfit.argmin()] + _NOISE_MISFIT * len(hum):
+    best = int(misfit.argmin())
+    place = places[best]
+    means = left[best] / totals[place - 1], right[best] / (totals[-1] - totals[place])
+    beside = np.r_[place - _ABRUPT : place, place + 1 : place + _ABRUPT + 1]
+    errors = np.abs(level[beside] - np.repeat(means, _ABRUPT)) ** 2
+    allowed = _MOST_MISFIT * abs(means[0] - means[1]) ** 2 + _NOISE_MISFIT * noise[beside]
+    if np.dot(weights[beside], errors - allowed) > 0:
         return None
-    return float(places[misfit < misfit.min() + 4].mean())
+    return float(places[misfit < misfit[best] + 4].mean())
 
 
 def _alike(first: Floats, second: Floats) -> Flags:

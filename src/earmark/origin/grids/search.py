@@ -123,7 +123,7 @@ class GridSearch:
     def _is_own(self, excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> bool:
         transform = grid.transform
         if self.codec.startswith(_VARIED_BLOCKS) and transform.shape != "mp3":
-            return transform.rate == excerpt.rate and not grid.offset % VORBIS_STEP
+            return transform.rate == excerpt.rate and abs(math.remainder(grid.offset, VORBIS_STEP)) < 16
         if (transform.frame, transform.rate) != (_FRAME_OF_CODEC.get(self.codec), excerpt.rate):
             return False
         return excerpt.is_exact(grid, start_s, end_s)
