@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from pathlib import Path
 from collections import defaultdict
+from pathlib import Path
 
 import av
 import numpy as np
@@ -30,7 +30,7 @@ def _folder(path, prefix):
 
 
 def speakers(corpus, *, design=False):
-    """Return each speaker's files. Every other speaker, or a lone one's first half, is for design."""
+    """Return each speaker's files. Every other speaker, or half of a lone one, is for design."""
     folder, pattern, speaker = _SPEECH[corpus]
     files = defaultdict(list)
     for path in sorted((CORPORA / folder).glob(pattern)):

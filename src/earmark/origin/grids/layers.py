@@ -22,7 +22,7 @@ _EACH_SIDE = 4.5
 _LEAST_MOVE = 8
 # Vorbis moves its own grid by multiples of this, and once blurred its window passes for AAC's.
 VORBIS_STEP = 64
-_SHARP = 1e-4
+_SHARP = 1e-2
 # Two codings of the same sound may show by turns, but not in full strength up to a common edge.
 _ABRUPT_S, _FULL_STRENGTH = 0.3, 2.0
 _PLAUSIBLE_PLACE = 3.0

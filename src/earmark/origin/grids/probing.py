@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from earmark._typing import Flags, Floats
 from earmark.dsp.resampling import Samples
 from earmark.origin.grids.zeros import Excerpt, Grid, Shape, Transform, frame_scores, significance
 
@@ -14,17 +15,18 @@ _WINDOWS: tuple[Shape, ...] = ("kbd", "sine", "vorbis")
 # The highest of a thousand offsets is about 3.3 by chance; a lower peak is not worth a look.
 _WORTH_A_LOOK = 3.7
 _MOST_PEAKS = 3
-# Standard deviations. Chance reaches 5 once in a day of sound; the rest is for sound that is not
-# random.
+# Standard deviations: far beyond chance, however long the recording.
 _CONFIRMED = 6.5
 _BEYOND_DOUBT = 16.0
+# In frames: how far a faint grid is followed for more evidence, and the least that counts in full.
 _REACH, _SHORTEST_RUN = 96, 24
+_MOST_BOUNDS = 64
 _LEAST_FRAMES_IN_FAVOUR = 10
 # Codecs' zeros gave 0.1 to 0.2, and trains of clicks 0.5 to 0.9.
 _MOST_REGULAR = 0.35
 # Vorbis's window is so like KBD that it must fit clearly better.
 _VORBIS_HANDICAP = 0.95
-_RESAMPLED_STEPS = 4
+
 # Whatever else is periodic shows at these shifts too: processing in blocks of 256 or 512, MP2,
 # AC-3, Opus, a tone. A codec's grid does not.
 _CONTROL_SHIFTS = {1024: (512, 256, 320), 576: (288, 192, 352)}
@@ -33,42 +35,43 @@ _TIMES_THE_CONTROLS = 2.5
 _ECHO_PERIOD = {1024: 128, 576: 32}
 _ECHO_WIDTH = 3
 _NEAR = 24
+# Elsewhere its echoes stay under this share of its score.
 _FAINTEST_BESIDE = 0.08
 
 
 def probe(
-    excerpt: Excerpt, transform: Transform, start_s: float, end_s: float, known: Sequence[Grid]
+    excerpt: Excerpt,
+    transform: Transform,
+    profile: Samples,
+    span: tuple[float, float],
+    known: Sequence[Grid],
 ) -> Iterator[tuple[Grid, float, float]]:
-    """Yield each new grid found between two times, and the times over which it was confirmed.
+    """Yield each new grid among a scan's peaks, and the times over which it was confirmed.
 
     Grids that the caller adds to `known` meanwhile are taken into account.
     """
-    steps = 1 if transform.rate == excerpt.rate else _RESAMPLED_STEPS
-    profile = excerpt.scan(transform, start_s, end_s, steps)
-    offsets = np.arange(len(profile)) / steps
+    offsets, profile = np.linspace(0, transform.frame, len(profile), False), profile.copy()
     for _ in range(_MOST_PEAKS):
         peak = int(profile.argmax())
         if profile[peak] < _WORTH_A_LOOK:
             return
         grid = Grid(transform, float(offsets[peak]), _BLURS[0])
         if all(grid.distance(other) > 1 for other in known):
-            found = _confirm(excerpt, grid, start_s, end_s)
-            if found is None:
-                return
-            if not any(_is_echo(excerpt, found[0], other, *found[1:]) for other in known):
+            found = _confirm(excerpt, grid, *span)
+            if found and not any(_is_echo(excerpt, other, *found) for other in known):
                 yield found
-        height = profile[peak]
-        profile[_echoes(offsets - grid.offset, transform.frame)] = 0
-        profile[profile < _FAINTEST_BESIDE / 2 * height] = 0
+            elif not known:
+                return
+        profile[echoes(offsets - grid.offset, transform.frame)] = 0
 
 
-def _echoes(shifts: np.ndarray, frame: int) -> np.ndarray:
-    def within(period: int, width: int) -> np.ndarray:
-        near: np.ndarray = (shifts + width) % period <= 2 * width
-        return near
+def echoes(shifts: Floats, frame: int) -> Flags:
+    """Return at which shifts from a grid it may raise a lesser peak."""
 
-    echoes: np.ndarray = within(frame, _NEAR) | within(_ECHO_PERIOD[frame], _ECHO_WIDTH)
-    return echoes
+    def within(period: int, width: int) -> Flags:
+        return (shifts + width) % period <= 2 * width
+
+    return within(frame, _NEAR) | within(_ECHO_PERIOD[frame], _ECHO_WIDTH)
 
 
 def _confirm(
@@ -105,12 +108,11 @@ def _confirm(
 
 def _best_run(scores: Samples) -> slice:
     """Return the most significant run of frames, or a shorter one that is beyond doubt."""
-    sums = np.concatenate([[0], np.cumsum(scores)])
-    lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
+    bounds = np.linspace(0, len(scores), min(len(scores) + 1, _MOST_BOUNDS)).astype(int)
+    sums, lengths = np.concatenate([[0], np.cumsum(scores)])[bounds], bounds - bounds[:, None]
     runs = (sums - sums[:, None]) / np.sqrt(np.maximum(lengths, _SHORTEST_RUN)) * (lengths > 0)
     merit = np.minimum(runs, _BEYOND_DOUBT) - 1e-3 * np.abs(lengths - _SHORTEST_RUN)
-    first, last = np.unravel_index(merit.argmax(), merit.shape)
-    return slice(int(first), int(last))
+    return slice(*bounds[list(np.unravel_index(merit.argmax(), merit.shape))].tolist())
 
 
 def _refine(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> tuple[Grid, Samples]:
@@ -139,13 +141,13 @@ def _prior(grid: Grid) -> float:
     return _VORBIS_HANDICAP if grid.transform.shape == "vorbis" else 1.0
 
 
-def _is_echo(excerpt: Excerpt, grid: Grid, other: Grid, start_s: float, end_s: float) -> bool:
+def _is_echo(excerpt: Excerpt, other: Grid, grid: Grid, start_s: float, end_s: float) -> bool:
     """Return whether `other`, in the same frames, explains what was seen of `grid`."""
-    if grid.transform.frame != other.transform.frame or grid.distance(other) == math.inf:
+    if grid.distance(other) == math.inf:
         return False
     ours, theirs = (excerpt.score(each, start_s, end_s).scores for each in (grid, other))
     count = min(len(ours), len(theirs))
     ours, theirs = ours[:count], theirs[:count]
-    if _echoes(np.array(grid.offset - other.offset), grid.transform.frame):
+    if echoes(np.array(grid.offset - other.offset), grid.transform.frame):
         return significance(ours[ours > theirs]) < _CONFIRMED + math.sqrt(count) / 2
     return significance(ours) < _FAINTEST_BESIDE * significance(theirs)

@@ -5,65 +5,60 @@ a grid is found; it is then followed everywhere, and scanned for again only wher
 """
 
 import math
-from dataclasses import dataclass, field
+from collections import defaultdict
 
 import numpy as np
 
-from earmark._typing import Flags, Floats
+from earmark.dsp.resampling import Samples
 from earmark.origin.grids.bit_rates import estimate_bit_rate
-from earmark.origin.grids.layers import STEP_S, VORBIS_STEP, Layer, Move, Run
-from earmark.origin.grids.probing import probe
-from earmark.origin.grids.zeros import Excerpt, Grid, Shape, Transform
+from earmark.origin.grids.layers import VORBIS_STEP, Layer, Move, Run
+from earmark.origin.grids.probing import echoes, probe
+from earmark.origin.grids.sampling import Liveliness, Span, planned_scans
+from earmark.origin.grids.zeros import Excerpt, Grid, Transform
 
-# Two shares of the way through an excerpt's sound.
-Zone = tuple[float, float]
-
-# Frames in one scan. Most encoders of high bit rates, whose zeros are fewest, use the KBD window.
-_SCANNED_FRAMES: dict[Shape, int] = {"kbd": 56, "mp3": 64, "sine": 20}
-_FIRST_SCANS_EVERY_S, _MOST_FIRST_SCANS = 5.0, 3
-# Editors, and Opus always, convert between these two rates. Other conversions are not undone.
-_OTHER_RATE = {44100: 48000, 48000: 44100}
-_RESAMPLED_FRAMES = 20
 _CODED_RATES = range(8000, 48001)
-_FRAME_OF_CODEC = {"aac": 1024, "aac_latm": 1024, "mp3": 576}
+_SHORTEST_S = 0.5
+# Where a file's own frames start after the usual lead-ins: none, LAME's, or Apple's.
+_USUAL_OFFSETS = {"mp3": (0, 47), "aac": (0, 960)}
 # These codecs mix blocks of many lengths, any of which may pass for a frame of AAC.
-_VARIED_BLOCKS = ("vorbis", "wma")
-_SHORTEST_GAP_FRAMES = 14
-_MOST_VAIN_SCANS = 3
+_VARIED_BLOCKS, _VARIED_SLACK = ("vorbis", "wma"), 16
+# A grid too faint for any one scan shows in the sum of several. Scoring it everywhere is dear.
+_POOLED_PEAK, _POOLED_SCANS = 4.2, 8
+# A scan sees about half of what an exact score does, and its peak should reach 8.
+_SCORE_TO_SCAN = 16
+_SHORTEST_GAP, _GAP_SCAN_FRAMES = 12, (20, 96)
+# Frames of an excerpt that may be scanned without finding a lost grid again.
+_MOST_VAIN_FRAMES = 150
 _MOST_GRIDS_IN_EXCERPT = 24
 _MOST_LAYERS = 3
 
 
-@dataclass
 class GridSearch:
     """Give `examine` each excerpt in turn. `codec` is the file's own.
 
     Unless it `follows`, a grid that is lost is not sought again, so cuts go unseen.
     """
 
-    codec: str
-    follows: bool = True
-    bit_rates: dict[Transform, int | None] = field(default_factory=dict)
-    runs: list[Run] = field(default_factory=list)
-    moves: list[Move] = field(default_factory=list)
-    _is_first: bool = True
-    _own: list[Grid] = field(default_factory=list)
-    _layers: list[Layer] = field(default_factory=list)
+    def __init__(self, codec: str, *, follows: bool = True) -> None:
+        self._codec, self._follows, self._is_first = codec.removesuffix("_latm"), follows, True
+        self._own: list[Grid] = []
+        self._layers: list[Layer] = []
+        self._profiles: dict[Transform, list[Samples]] = defaultdict(list)
+        self.runs: list[Run] = []
+        self.moves: list[Move] = []
+        self.bit_rates: dict[Transform, int | None] = {}
 
     def examine(self, excerpt: Excerpt) -> None:
-        if excerpt.rate not in _CODED_RATES:
+        if excerpt.rate not in _CODED_RATES or excerpt.end_s - excerpt.start_s < _SHORTEST_S:
+            return
+        liveliness = Liveliness(excerpt)
+        if not liveliness.sounding.any():
             return
         self._carry_on(excerpt)
-        levels = _levels(excerpt)
-        for transform, count, zone in self._samples(excerpt):
-            length_s = count * transform.frame / transform.rate
-            if levels.any() and not self._is_settled(transform, excerpt):
-                start_s = excerpt.start_s + _liveliest(levels, zone, length_s)
-                self._probe(excerpt, transform, start_s, start_s + length_s)
-        self._is_first &= not levels.any()
+        self._discover(excerpt, liveliness)
         for layer in self._layers:
-            if self.follows:
-                self._fill_gaps(excerpt, layer, levels > 0)
+            if self._follows:
+                self._fill_gaps(excerpt, layer, liveliness)
             self.runs += layer.runs
             self.moves += layer.moves()
             if layer.runs:
@@ -71,47 +66,47 @@ class GridSearch:
                 if grid.transform not in self.bit_rates:
                     self.bit_rates[grid.transform] = estimate_bit_rate(excerpt, grid, *span)
 
-    def _samples(self, excerpt: Excerpt) -> list[tuple[Transform, int, Zone]]:
-        """Return what to scan for, over how many frames, and in which part of the sound."""
-        count = 1
-        if self._is_first:
-            wanted = math.ceil((excerpt.end_s - excerpt.start_s) / _FIRST_SCANS_EVERY_S)
-            count = min(_MOST_FIRST_SCANS, wanted)
-        samples = [
-            (Transform(shape, excerpt.rate), size, (index / count, (index + 1) / count))
-            for index in range(count)
-            for shape, size in _SCANNED_FRAMES.items()
-        ]
-        if self._is_first and (rate := _OTHER_RATE.get(excerpt.rate)):
-            samples += [
-                (Transform(shape, rate), _RESAMPLED_FRAMES, (0, 1)) for shape in _SCANNED_FRAMES
-            ]
-        return samples
-
-    def _is_settled(self, transform: Transform, excerpt: Excerpt) -> bool:
-        """Once a coding is being followed, only the start is searched for a second one."""
-        codecs = {grid.transform.codec for layer in self._layers for grid in layer.scores}
-        second_choice = transform.rate != excerpt.rate or not self._is_first
-        return bool(codecs) and (second_choice or transform.codec in codecs)
-
     def _carry_on(self, excerpt: Excerpt) -> None:
-        earlier, self._layers = self._layers, []
+        earlier, self._layers = [layer for layer in self._layers if layer.runs], []
         for layer in earlier:
             last = [run.grid for run in layer.runs if run.end_s > excerpt.start_s]
-            if layer.runs:
-                self._layers.append(Layer(layer.strength))
-                for grid in dict.fromkeys([*last, layer.runs[-1].grid]):
-                    self._layers[-1].add(excerpt, grid)
+            self._layers.append(Layer(layer.strength))
+            for grid in dict.fromkeys([*last, layer.runs[-1].grid]):
+                self._layers[-1].add(excerpt, grid)
 
-    def _probe(self, excerpt: Excerpt, transform: Transform, start_s: float, end_s: float) -> bool:
+    def _discover(self, excerpt: Excerpt, liveliness: Liveliness) -> None:
+        is_first, self._is_first = self._is_first, False
+        for transform, span in planned_scans(excerpt, liveliness, self._codec, is_first=is_first):
+            codecs = {run.grid.transform.codec for layer in self._layers for run in layer.runs}
+            # Once one coding is being followed, only the start is searched for a second.
+            if codecs and (
+                transform.codec in codecs or transform.rate != excerpt.rate or not is_first
+            ):
+                continue
+            profile = excerpt.scan(transform, *span)
+            self._profiles[transform] = [*self._profiles[transform], profile][-_POOLED_SCANS:]
+            self._probe(excerpt, transform, profile, span)
+        for transform, profiles in self._profiles.items():
+            if len(profiles) > 1 and not self._layers:
+                pooled = np.sum(profiles, axis=0) / np.float32(math.sqrt(len(profiles)))
+                for own in self._own:
+                    if own.transform.frame == len(pooled):
+                        pooled[echoes(np.arange(len(pooled)) - own.offset, len(pooled))] = 0
+                if pooled.max() > _POOLED_PEAK:
+                    pooled[pooled < pooled.max()] = 0
+                    self._probe(excerpt, transform, pooled, (excerpt.start_s, excerpt.end_s))
+                    profiles.clear()
+
+    def _probe(self, excerpt: Excerpt, transform: Transform, profile: Samples, span: Span) -> bool:
+        """Take in the grids that a scan shows, and return whether any was an earlier coding's."""
         known = [*self._own, *(grid for layer in self._layers for grid in layer.scores)]
         found = False
-        for grid, *span in probe(excerpt, transform, start_s, end_s, known):
+        for grid, start_s, end_s in probe(excerpt, transform, profile, span, known):
             known.append(grid)
-            if self._is_own(excerpt, grid, *span):
+            if self._is_own(excerpt, grid, start_s, end_s):
                 self._own = [*self._own[-3:], grid]
                 continue
-            scores = excerpt.score(grid, *span)
+            scores = excerpt.score(grid, start_s, end_s)
             layer = next((each for each in self._layers if not each.holds_with(scores)), None)
             if layer is None and len(self._layers) < _MOST_LAYERS:
                 self._layers.append(layer := Layer(float(scores.scores.mean())))
@@ -122,54 +117,35 @@ class GridSearch:
 
     def _is_own(self, excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> bool:
         transform = grid.transform
-        if self.codec.startswith(_VARIED_BLOCKS) and transform.shape != "mp3":
-            return transform.rate == excerpt.rate and abs(math.remainder(grid.offset, VORBIS_STEP)) < 16
-        if (transform.frame, transform.rate) != (_FRAME_OF_CODEC.get(self.codec), excerpt.rate):
+        if transform.rate != excerpt.rate:
             return False
-        return excerpt.is_exact(grid, start_s, end_s)
+        if self._codec.startswith(_VARIED_BLOCKS) and transform.codec != "mp3":
+            return abs(math.remainder(grid.offset, VORBIS_STEP)) < _VARIED_SLACK
+        # A blurred window of AAC's may pass for Vorbis's.
+        if self._codec != transform.codec.replace("vorbis", "aac"):
+            return False
+        is_usual = not self._own and grid.offset in _USUAL_OFFSETS[self._codec]
+        return is_usual or excerpt.is_exact(grid, start_s, end_s)
 
-    def _fill_gaps(self, excerpt: Excerpt, layer: Layer, sounding: Flags) -> None:
+    def _fill_gaps(self, excerpt: Excerpt, layer: Layer, liveliness: Liveliness) -> None:
         transform = next(iter(layer.scores)).transform
-        if transform.shape == "vorbis":
+        if transform.codec == "vorbis":
             return
         frame_s = transform.frame / transform.rate
-        # A scan sees about half of what an exact score does, and its peak should reach 8.
-        length_s = frame_s * float(np.clip((16 / layer.strength) ** 2, 16, 96))
-        untried, vain = sounding.copy(), 0
-        while vain < _MOST_VAIN_SCANS:
-            open_steps = untried.copy()
-            for run in layer.runs:
-                open_steps[_steps(excerpt, run.start_s, run.end_s)] = False
-            edges = np.flatnonzero(np.diff(open_steps, prepend=False, append=False)).reshape(-1, 2)
-            gaps = excerpt.start_s + STEP_S * edges
-            first_s, last_s = max(gaps.tolist(), key=lambda gap: gap[1] - gap[0], default=(0, 0))
-            if last_s - first_s < _SHORTEST_GAP_FRAMES * frame_s:
+        length_s = frame_s * float(
+            np.clip((_SCORE_TO_SCAN / layer.strength) ** 2, *_GAP_SCAN_FRAMES)
+        )
+        untried, vain_s = liveliness.sounding.copy(), 0.0
+        while vain_s < _MOST_VAIN_FRAMES * frame_s:
+            is_open = untried.copy()
+            for _, start_s, end_s in layer.runs:
+                is_open[liveliness.steps(start_s, end_s)] = False
+            gaps = np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2)
+            if not len(gaps):
                 return
-            margin_s = max(0, last_s - first_s - length_s) / 2
-            span = (first_s + margin_s, last_s - margin_s)
-            untried[_steps(excerpt, *span)] = False
-            vain += not self._probe(excerpt, transform, *span)
-
-
-def _steps(excerpt: Excerpt, start_s: float, end_s: float) -> slice:
-    return slice(*(round((time_s - excerpt.start_s) / STEP_S) for time_s in (start_s, end_s)))
-
-
-def _levels(excerpt: Excerpt) -> Floats:
-    """Return how far each step's treble stands above rounding noise, as a logarithm; 0 if not."""
-    size = STEP_S * excerpt.rate
-    starts = (np.arange(int((len(excerpt.samples) - 1) / size)) * size).astype(int)
-    if not len(starts):
-        return np.zeros(0)
-    power = np.add.reduceat(np.square(np.diff(excerpt.samples)), starts) / size
-    levels: Floats = np.log(np.maximum(power / (3 * excerpt.noise), 1), dtype=float)
-    return levels
-
-
-def _liveliest(levels: Floats, zone: Zone, length_s: float) -> float:
-    """Return where the liveliest stretch of a zone starts; pauses hold few zeros that show."""
-    first, last = np.quantile(np.flatnonzero(levels), zone).astype(int)
-    steps = min(round(length_s / STEP_S), len(levels))
-    first = min(first, len(levels) - steps)
-    sums = np.convolve(levels[first : max(last, first + steps)], np.ones(steps), "valid")
-    return float(first + sums.argmax()) * STEP_S
+            span = liveliness.liveliest(slice(*gaps[np.diff(gaps).argmax()].tolist()), length_s)
+            if span[1] - span[0] < _SHORTEST_GAP * frame_s:
+                return
+            untried[liveliness.steps(*span)] = False
+            if not self._probe(excerpt, transform, excerpt.scan(transform, *span), span):
+                vain_s += max(span[1] - span[0], _MOST_VAIN_FRAMES * frame_s / 4)

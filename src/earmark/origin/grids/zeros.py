@@ -32,7 +32,8 @@ _HARMONICS = 4
 # At high bit rates only faint lines become zeros. Favouring them doubled the scan's score there.
 _FAINT_LINE = 300
 _SCAN_FRAMES_AT_ONCE = 8
-_RESAMPLED_BAND = 0.9
+# After resampling, the top of the band is lost and a grid may start between two samples.
+_RESAMPLED_BAND, _RESAMPLED_STEPS = 0.9, 4
 # Single-precision arithmetic leaves this share of a frame's mean power in a zero.
 _EXACT_ZERO = 1e-12
 
@@ -121,14 +122,15 @@ class Excerpt:
         times_s, lines = self.lines(grid, start_s, end_s)
         return FrameScores(times_s, frame_scores(lines, self.noise, grid.blur))
 
-    def scan(self, transform: Transform, start_s: float, end_s: float, steps: int) -> Samples:
-        """Return a rough score at every offset, `steps` to a sample, in standard deviations.
+    def scan(self, transform: Transform, start_s: float, end_s: float) -> Samples:
+        """Return a rough score at evenly spaced offsets over a frame, in standard deviations.
 
         A zero of the real part is a phase of ±90°, so the even powers of the lines add up on the
         grid. Their sums over frames give all nearby offsets by one FFT over frequency, which is
         over ten times quicker than a transform at each.
         """
         size, hop = transform.frame, _SCAN_HOP
+        steps = 1 if transform.rate == self.rate else _RESAMPLED_STEPS
         _, samples = self._aligned(transform, 0, start_s, end_s)
         places, band = size // hop, self._band(transform)
         sums = np.zeros((_HARMONICS, places, size), np.complex64)

@@ -10,7 +10,7 @@ from earmark.origin.repeats.candidates import RATE
 from earmark.origin.repeats.passages import Passage, phase_agreement, unit
 
 # How well the last 16 ms foretell the next 48: near 1 for notes and tones, while the pitch of
-# speech never holds still. Of 52 passages of speech, a tenth passed the first figure, none the second.
+# speech never holds still. A tenth of 60 passages of speech passed the first, and none the second.
 _TUNEFUL, _STEADY = 0.45, 0.72
 _SIZE, _HOP, _AHEAD = 256, 64, 3
 # Sequenced music is built of a few sounds, so scraps of one passage turn up all around it.
@@ -48,7 +48,6 @@ def sort_passages(samples: Samples, passages: list[Passage]) -> tuple[list[Passa
             # Three copies make three pairs. More, or three evenly spaced, are a loop.
             or related.sum() > 3
             or np.sum(related & same_lag) > 1
-            
         )
     copies: list[int] = []
     for index, passage in enumerate(passages):
