@@ -53,7 +53,7 @@ def test_docstring_examples(module):
 
 @pytest.mark.parametrize(("count", "classes", "k"), [(9, 3, 1), (150, 3, 10), (131, 34, 4)])
 def test_relieff_matches_its_twin(count, classes, k):
-    x, y = samples(count, 11, classes)
+    x, y = samples(count, 11 + count, classes)
     found = ReliefF(n_neighbors=k).fit(x, y).feature_importances_
     np.testing.assert_allclose(found, naive_relieff(x, y, k), atol=1e-12)
 
@@ -71,10 +71,14 @@ def test_relieff_takes_34_integer_labels_as_classes():
     )
 
 
-def test_nca_loss_and_gradient_match_their_twins():
-    x, y = samples(141, 11, 4)
-    weights = np.linspace(-0.5, 1.2, 11)
-    loss, gradient = nca.loss_and_gradient(weights, x, y, 0.01, range(0, len(x), STRIPE), 2)
+@pytest.mark.parametrize("most_held", [0, 3000])
+def test_nca_loss_and_gradient_match_their_twins(monkeypatch, most_held):
+    monkeypatch.setattr(nca, "_MOST_FOR_LBFGS", most_held)
+    x, y = samples(141, 29, 4)
+    weights = np.linspace(-0.5, 0.8, 29)
+    loss, gradient = nca.Objective(x, y, 0.01, 2).loss_and_gradient(
+        weights, range(0, len(x), STRIPE)
+    )
     assert loss == pytest.approx(naive_nca_loss(weights, x, y, 0.01), abs=1e-12)
     numerical = approx_fprime(weights, naive_nca_loss, 1e-7, x, y, 0.01)
     np.testing.assert_allclose(gradient, numerical, atol=1e-6)

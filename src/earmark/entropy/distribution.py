@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from earmark.entropy.rows import Floats
+from earmark._typing import Floats
 from earmark.jit.compiler import kernel, summing_kernel
 from earmark.jit.elementary import exp, log
 

@@ -9,58 +9,71 @@ only templates whose first window meets the block are visited.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.entropy.rows import Floats, Integers
+from earmark._typing import Floats, Integers
 from earmark.jit.compiler import kernel, subroutine
-from earmark.jit.lanes import LANES, bit_count, load, spread, store
+from earmark.jit.lanes import LANES, bit_count, bit_counts, load, spread, store, total
+from earmark.jit.sorting import sorting_orders
 
 Ranks = NDArray[np.uint32]
 
 APPROXIMATE, SAMPLE = range(2)
 _BLOCK = 64 * LANES
 _SINGLE_BITS = np.packbits(np.eye(_BLOCK, dtype=np.uint8), axis=1).view(np.int64)
+# So many counts, each below 2 ** 31, can be multiplied without overflow.
+_COUNTS_PER_LOG = 32
 
 
-def match_entropies(rows: Floats, tolerances: Floats, lowest: int, m: int, delay: int) -> Floats:
-    """Return (rows, measure, dimension, tolerance) for dimensions `lowest` to `m`.
+def match_entropies(measure: int, rows: Floats, tolerances: Floats, m: int, delay: int) -> Floats:
+    """Return each row's `APPROXIMATE` or `SAMPLE` entropy, at its absolute tolerance.
 
-    `tolerances` is (rows, tolerances), absolute. Sample entropy is +inf with no match at the
-    longer length, and NaN with none at the shorter.
+    Sample entropy is +inf with no match at the longer length, and NaN with none at the shorter.
     """
-    values = np.empty((len(rows), 2, m - lowest + 1, tolerances.shape[1]))
-    _match(rows, rows.argsort(), tolerances, m + 1, delay, values)
+    values = np.empty(len(rows))
+    _match(rows, sorting_orders(rows), tolerances, m + 1, delay, measure == SAMPLE, values)
     return values
 
 
 @kernel
 def _match(
-    rows: Floats, orders: Integers, tolerances: Floats, longest: int, delay: int, values: Floats
+    rows: Floats,
+    orders: Integers,
+    tolerances: Floats,
+    longest: int,
+    delay: int,
+    is_sample: bool,
+    values: Floats,
 ) -> None:
-    length, radii = rows.shape[1], tolerances.shape[1]
-    ordered = np.empty(length + 1)
-    ranks = np.empty(length, np.uint32)
+    length = rows.shape[1]
+    ordered, ranks = np.empty(length + 1), np.empty(length, np.uint32)
     templates = np.empty((length, longest), np.uint32)
     members = np.empty((longest, length + _BLOCK), np.uint32)
-    windows = np.empty((radii, length + 1, 2), np.uint32)
-    counts = np.empty((radii, values.shape[2] + 1, length), np.uint32)
-    below = np.empty((longest, length + 1 + LANES), np.uint16)
+    windows = np.empty((1, length + 1, 2), np.uint32)
+    counts = np.empty((2, 0 if is_sample else length), np.uint32)
+    below = np.empty((longest, length // 64 + 1, 2), np.int64)
     prefixes = np.empty((longest, _BLOCK + 1, LANES), np.int64)
     for row in range(len(rows)):
         _rank_templates(orders[row], delay, ranks, templates, members)
-        for rank in range(rows.shape[1]):
+        for rank in range(length):
             ordered[rank] = rows[row, np.uint64(orders[row, rank])]
-        ordered[-1] = np.inf
-        _find_windows(ordered, tolerances[row], windows)
-        flat = counts.reshape(counts.size)
-        for i in range(len(flat)):
-            flat[i] = 0
-        for start in range(0, rows.shape[1], _BLOCK):
+        find_windows(ordered, tolerances[row : row + 1], windows)
+        for template in range(counts.shape[1]):
+            counts[0, template] = counts[1, template] = 0
+        shorter = longer = 0
+        for start in range(0, length, _BLOCK):
             _index_block(start, templates, members, below, prefixes)
-            _count_block(start, templates, windows, below, prefixes, counts)
-        _summarise(delay, ranks, templates, windows, counts, values[row])
+            pairs = _count_block(start, is_sample, templates, windows[0], below, prefixes, counts)
+            shorter, longer = shorter + pairs[0], longer + pairs[1]
+        if is_sample:
+            values[row] = math.log(shorter / longer)
+        else:
+            whole = length - (longest - 1) * delay
+            longer_phi = mean_log_share(counts[1], whole)[0]
+            values[row] = mean_log_share(counts[0], whole + delay)[0] - longer_phi
 
 
 @subroutine
@@ -90,13 +103,14 @@ def _rank_templates(
 
 
 @subroutine
-def _find_windows(ordered: Floats, tolerances: Floats, windows: Ranks) -> None:
+def find_windows(ordered: Floats, tolerances: Floats, windows: Ranks) -> None:
     """For each rank, find the first rank within the tolerance and the first beyond it.
 
-    `ordered` ends with infinity. Each step either widens the window or moves on a point, without
-    a branch, and the tolerances take their steps in turn so that none waits for its last result.
+    `ordered` has a spare last place. Each step either widens the window or moves on a point,
+    without a branch, and the tolerances take turns so that none waits for its last result.
     """
     length = len(ordered) - 1
+    ordered[length] = np.inf
     for t in range(len(tolerances)):
         windows[t, length, 1] = 0
     for step in range(2 * length):
@@ -113,88 +127,88 @@ def _find_windows(ordered: Floats, tolerances: Floats, windows: Ranks) -> None:
 
 @subroutine
 def _index_block(
-    start: int, templates: Ranks, members: Ranks, below: NDArray[np.uint16], prefixes: Integers
+    start: int, templates: Ranks, members: Ranks, below: Integers, prefixes: Integers
 ) -> None:
-    """Build the block's prefix bitsets and, for each rank, how many members lie below it."""
+    """Build the block's prefix bitsets, and the means to tell how many members lie below a rank.
+
+    For each 64 ranks, `below` has a bit for each member's, and the count of members before them.
+    """
     length = len(templates)
     size = _BLOCK if start + _BLOCK < length else length - start
     for k in range(templates.shape[1]):
-        table, counted = prefixes[k], below[k]
-        bits = store(table, 0, spread(np.int64(0)))
-        done = 0
-        for slot in range(size + 1):
-            reach = length
-            if slot < size:
-                member = members[k, start + slot]
-                reach = int(templates[member, k])
-                bits = bits ^ load(_SINGLE_BITS, (member - start) * LANES)
-                store(table, (slot + 1) * LANES, bits)
-            # Each store overshoots, and the next member's stores put that right.
-            while done <= reach:
-                store(counted, done, spread(np.uint16(slot)))
-                done += LANES
-            done = reach + 1
+        for word in range(below.shape[1]):
+            below[k, word, 0] = 0
+        bits = store(prefixes[k], 0, spread(np.int64(0)))
+        for slot in range(size):
+            member = members[k, np.uint64(start + slot)]
+            rank = templates[member, k]
+            below[k, np.uint64(rank >> 6), 0] |= 1 << (rank & 63)
+            bits = bits ^ load(_SINGLE_BITS, (member - start) * LANES)
+            store(prefixes, (k * (_BLOCK + 1) + slot + 1) * LANES, bits)
+        before = 0
+        for word in range(below.shape[1]):
+            below[k, word, 1] = before
+            before += bit_count(below[k, word, 0])
 
 
 @subroutine
 def _count_block(
     start: int,
+    is_sample: bool,
     templates: Ranks,
-    windows: Ranks,
-    below: NDArray[np.uint16],
+    window: Ranks,
+    below: Integers,
     prefixes: Integers,
     counts: Ranks,
-) -> None:
+) -> tuple[int, int]:
+    """Count matches with the block's members, one point short of full length and at it.
+
+    Approximate entropy needs each template's `counts`. Sample entropy needs only the totals, of
+    templates that can be lengthened, so each pair is visited once.
+    """
     length, longest = templates.shape
-    uncounted = longest - counts.shape[1]
     last = (start + _BLOCK if start + _BLOCK < length else length) - 1
-    for t in range(len(windows)):
-        window, count = windows[t], counts[t]
-        for template in range(window[start, 0], window[last, 1]):
-            matches = spread(np.int64(-1))
-            for k in range(longest):
-                rank = templates[template, k]
-                table = k * (_BLOCK + 1)
-                low = load(prefixes, (table + below[k, window[rank, 0]]) * LANES)
-                high = load(prefixes, (table + below[k, window[rank, 1]]) * LANES)
-                matches = matches & (low ^ high)
-                if k >= uncounted:
-                    count[np.uint64(k - uncounted), template] += bit_count(matches)
+    first, partners = np.int64(window[start, 0]), spread(np.int64(-1))
+    if is_sample:
+        first, partners = start, _lower(longest - 1, length, below, prefixes)
+    shorter = longer = spread(np.int64(0))
+    for template in range(np.uint64(first), np.uint64(window[last, 1])):
+        if is_sample and templates[template, np.uint64(longest - 1)] == length:
+            continue
+        # The members' first ranks are consecutive, so they need no looking up.
+        low = np.int64(window[template, 0]) - start
+        high = (np.int64(template) if is_sample else np.int64(window[template, 1])) - start
+        low, high = low if low > 0 else 0, high if high <= last - start else last - start + 1
+        before = matches = partners & (load(prefixes, low * LANES) ^ load(prefixes, high * LANES))
+        for k in range(1, longest):
+            rank = templates[template, np.uint64(k)]
+            inside = _lower(k, window[rank, 0], below, prefixes)
+            inside = inside ^ _lower(k, window[rank, 1], below, prefixes)
+            before, matches = matches, matches & inside
+        if is_sample:
+            shorter, longer = shorter + bit_counts(before), longer + bit_counts(matches)
+        else:
+            counts[0, template] += total(bit_counts(before))
+            counts[1, template] += total(bit_counts(matches))
+    return total(shorter), total(longer)
 
 
 @subroutine
-def _summarise(
-    delay: int, ranks: Ranks, templates: Ranks, windows: Ranks, counts: Ranks, values: Floats
-) -> None:
-    """Turn each template's count of matches (itself included) into the two entropies."""
-    length, longest = templates.shape
-    for t in range(len(windows)):
-        shorter_phi, shorter_pairs = 0.0, 0
-        for level in range(counts.shape[1]):
-            count = counts[t, level]
-            size = longest - counts.shape[1] + level + 1
-            whole = length - (size - 1) * delay
-            logs, product, pairs = 0.0, 1.0, -whole
-            for template in range(length):
-                pairs += count[template]
-                product *= count[template] + (count[template] == 0)
-                if product > 1e290:
-                    logs += math.log(product)
-                    product = 1.0
-            phi = (logs + math.log(product)) / whole - math.log(whole)
-            if level:
-                values[APPROXIMATE, level - 1, t] = shorter_phi - phi
-                values[SAMPLE, level - 1, t] = math.log(shorter_pairs / pairs)
-            if size == longest:
-                break
-            # Sample entropy leaves out the last templates, which cannot be lengthened. That
-            # takes a pair of two such templates away twice, so it is put back.
-            for i in range(whole - delay, whole):
-                pairs -= 2 * (np.int64(count[ranks[i]]) - 1)
-                for j in range(i + 1, whole):
-                    near = True
-                    for k in range(size):
-                        window = windows[t, templates[ranks[i], k]]
-                        near &= window[0] <= templates[ranks[j], k] < window[1]
-                    pairs += 2 * near
-            shorter_phi, shorter_pairs = phi, pairs
+def _lower(k: int, rank: int, below: Integers, prefixes: Integers) -> Any:
+    """Return the bitset of the members whose coordinate `k` is below `rank`."""
+    table, word = np.uint64(k), np.uint64(rank >> 6)
+    members = below[table, word, 1] + bit_count(below[table, word, 0] & ((1 << (rank & 63)) - 1))
+    return load(prefixes, (k * (_BLOCK + 1) + members) * LANES)
+
+
+@subroutine
+def mean_log_share(counts: Ranks, whole: int) -> tuple[float, int]:
+    """Return Pincus's phi for `whole` templates, and the sum of their counts; others count 0."""
+    logs, matches = 0.0, 0
+    for start in range(0, len(counts), _COUNTS_PER_LOG):
+        product = 1.0
+        for count in counts[start : start + _COUNTS_PER_LOG]:
+            matches += count
+            product *= count + (count == 0)
+        logs += math.log(product)
+    return logs / whole - math.log(whole), matches

@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark._typing import Floats
 from earmark.entropy.distribution import DEVIATION, moments, renyi_entropies
 from earmark.entropy.matching import APPROXIMATE, SAMPLE, match_entropies
 from earmark.entropy.patterns import dispersion_entropies, permutation_entropies
-from earmark.entropy.rows import Floats, as_series, over_rows, warn_undefined
-from earmark.entropy.similarity import project, total_membership
+from earmark.entropy.rows import as_series, over_rows, warn_undefined
+from earmark.entropy.similarity import total_membership
 from earmark.errors import ParameterError
 from earmark.jit.arguments import whole
 
@@ -198,11 +199,7 @@ def fuzzy_entropy(
         shape = moments(rows)
         widths = tolerances(rows)
         shorter, longer = (
-            total_membership(
-                project(rows, shape, widths, size, count, delay, remove_mean, power),
-                remove_mean,
-                power,
-            )
+            total_membership(rows, shape, widths, size, count, delay, bool(remove_mean), power)
             for size in (m, m + 1)
         )
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -233,7 +230,7 @@ def _of_matches(
     threads: int | None,
 ) -> Floats:
     def entropies(rows: Floats) -> Floats:
-        return match_entropies(rows, tolerances(rows)[:, None], m, m, delay)[:, measure, 0, 0]
+        return match_entropies(measure, rows, tolerances(rows), m, delay)
 
     return over_rows(entropies, series, threads)
 

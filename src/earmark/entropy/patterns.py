@@ -11,8 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from earmark._typing import Floats, Integers
 from earmark.entropy.distribution import DEVIATION, MEAN, renyi_entropies
-from earmark.entropy.rows import Floats, Integers
 from earmark.jit.compiler import kernel
 
 # With more possible patterns than this per point, sorting beats a table of counts.
@@ -28,12 +28,13 @@ def permutation_entropies(rows: Floats, m: int, delay: int) -> Floats:
 def dispersion_entropies(rows: Floats, moments: Floats, m: int, delay: int, classes: int) -> Floats:
     """Return the dispersion entropy of each row, with classes equally likely under a normal."""
     labels = np.zeros(rows.shape)
-    _classify(rows, moments, _normal_quantiles(classes), labels)
+    classify(rows, moments, normal_quantiles(classes), labels)
     return _pattern_entropies(labels, m, delay, classes)
 
 
 @functools.lru_cache
-def _normal_quantiles(classes: int) -> Floats:
+def normal_quantiles(classes: int) -> Floats:
+    """Return the cuts between classes, in standard deviations."""
     return np.array([NormalDist().inv_cdf(k / classes) for k in range(1, classes)])
 
 
@@ -42,20 +43,21 @@ def _pattern_entropies(rows: Floats, m: int, delay: int, classes: int) -> Floats
     codes = np.zeros((len(rows), rows.shape[1] - (m - 1) * delay), np.int64)
     possible = classes**m if classes else math.factorial(m)
     if possible <= _TABLE_PER_POINT * rows.shape[1]:
-        _append_digits(rows, m, delay, classes, 0, m, codes)
+        append_digits(rows, m, delay, classes, 0, m, codes)
         values = np.empty(len(rows))
-        _tally(codes, np.zeros(possible, np.int64), values)
+        tally(codes, np.zeros(possible, np.int64), values)
         return values
     for digit in range(m):
         if codes.max(initial=0) >= 2**62 // (classes or m):
             codes = np.unique(codes, return_inverse=True)[1].astype(np.int64)
-        _append_digits(rows, m, delay, classes, digit, digit + 1, codes)
+        append_digits(rows, m, delay, classes, digit, digit + 1, codes)
     counts = [np.unique(row, return_counts=True)[1].astype(np.float64) for row in codes]
     return np.array([renyi_entropies(count[None], _SHANNON)[0, 0] for count in counts])
 
 
 @kernel
-def _classify(rows: Floats, moments: Floats, quantiles: Floats, labels: Floats) -> None:
+def classify(rows: Floats, moments: Floats, quantiles: Floats, labels: Floats) -> None:
+    """Add to `labels` the number of `quantiles` that each point reaches."""
     for row in range(len(rows)):
         mean = moments[MEAN, row]
         for k in range(len(quantiles)):
@@ -65,9 +67,10 @@ def _classify(rows: Floats, moments: Floats, quantiles: Floats, labels: Floats) 
 
 
 @kernel
-def _append_digits(
+def append_digits(
     rows: Floats, m: int, delay: int, classes: int, first: int, last: int, codes: Integers
 ) -> None:
+    """Lengthen the `codes` of patterns by their digits from `first` to `last`."""
     for row in range(len(rows)):
         code = codes[row]
         for digit in range(first, last):
@@ -85,7 +88,8 @@ def _append_digits(
 
 
 @kernel
-def _tally(codes: Integers, counts: Integers, values: Floats) -> None:
+def tally(codes: Integers, counts: Integers, values: Floats) -> None:
+    """Give each row's entropy of `codes`. `counts` holds zeros, before and after."""
     for row in range(len(codes)):
         for i in range(codes.shape[1]):
             counts[np.uint64(codes[row, i])] += 1

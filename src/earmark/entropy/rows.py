@@ -9,12 +9,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earmark._typing import Floats
 from earmark.errors import ParameterError
 from earmark.jit.compiler import kernel
 from earmark.jit.threads import map_threads
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 # Points per task: enough to hide Python's share, few enough for scratch to stay in the cache.
 _CHUNK_POINTS = 16_384
@@ -63,12 +61,17 @@ def _all_finite(values: Floats) -> bool:
     return finite
 
 
-def over_rows(measure: Callable[[Floats], Floats], series: Floats, threads: int | None) -> Floats:
+def over_rows(
+    measure: Callable[[Floats], Floats],
+    series: Floats,
+    threads: int | None,
+    chunk: int = _CHUNK_POINTS,
+) -> Floats:
     """Apply `measure`, which maps (rows, length) to (rows, ...), over the last axis."""
     if series.ndim == 1:
         return cast(Floats, measure(series[None])[0])
     rows = series.reshape(-1, series.shape[-1])
-    step = max(1, _CHUNK_POINTS // rows.shape[1])
+    step = max(1, chunk // rows.shape[1])
     if len(rows) <= step:
         values = measure(rows)
     else:

@@ -4,15 +4,19 @@ The Chebyshev distance is the largest of a few linear functions of the differenc
 templates, one for each face of a cube. So exp(-distance) is the least of a few products
 exp(face(a)) * exp(-face(b)), and a pair needs no exp. Sorting by the first face fixes its sign,
 which rules out other faces. Powers of one membership give four tolerances at once.
+
+Between centred templates of three or four points it is also the Manhattan distance along three
+axes, which takes fewer products still. Axes are handled as faces, with `summed` set.
 """
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
+from earmark._typing import Floats, Integers
 from earmark.entropy.distribution import MEAN
-from earmark.entropy.rows import Floats, Integers
 from earmark.jit.compiler import kernel, subroutine
 from earmark.jit.elementary import exp
 from earmark.jit.lanes import LANES, lesser, load, spread, total
@@ -24,40 +28,29 @@ _ROOT = 12
 _LARGEST_EXPONENT = 350.0
 # Measured: with fewer templates than this, visiting every pair is quicker.
 _WORTH_SWEEPING = 4000
+_LATER_LANES = np.triu(np.ones((LANES, LANES)), 1)
 
 
-def project(
+def total_membership(
     rows: Floats,
     moments: Floats,
     tolerances: Floats,
     size: int,
     count: int,
-    delay: int = 1,
-    centred: bool = True,
-    power: float = 1.0,
+    delay: int,
+    centred: bool,
+    power: float,
 ) -> Floats:
-    """Return (rows, faces, count): the first `count` templates of `size` points on each face."""
-    faces = _faces(size, centred)
+    """Return each row's sum over all pairs of its first `count` templates of `size` points."""
+    faces, summed = faces_of(size, centred), centred and size in (3, 4)
     projections = np.zeros((len(rows), len(faces), count))
-    _project(rows, moments, tolerances, power, faces, delay, projections)
-    return projections
-
-
-def membership_sums(projections: Floats, count: int, power: float = 1.0) -> Floats:
-    """Return (2, rows, multiples): sums over pairs of the first `count` templates, then of all."""
-    rows, faces, _ = projections.shape
-    sums = np.zeros((2, rows, len(MULTIPLES)))
-    orders = projections[:, 0, :count].argsort()
-    _sum_pairs(projections, orders, power, np.empty((count, faces)), np.empty((faces, LANES)), sums)
-    return sums
-
-
-def total_membership(projections: Floats, centred: bool, power: float) -> Floats:
-    """Return each row's sum over all pairs of templates, at the tolerance itself."""
-    _, faces, count = projections.shape
-    if centred and faces == 3 and power == 1 and count > _WORTH_SWEEPING:
-        return np.array([_sweep_hexagon(row[1], row[2]) for row in projections])
-    return membership_sums(projections, count, power)[0, :, 0]
+    project(rows, moments, tolerances, power, faces, delay, projections)
+    if centred and size == 3 and power == 1 and count > _WORTH_SWEEPING:
+        return np.array([_sweep_hexagon(2 * row[1], 2 * row[2]) for row in projections])
+    sums = np.zeros((2, len(rows), len(MULTIPLES)))
+    orders = projections[:, 0].argsort()
+    sum_pairs(projections, orders, count, summed, power, sums)
+    return sums[0, :, 0]
 
 
 def _sweep_hexagon(second: Floats, third: Floats) -> float:
@@ -82,19 +75,22 @@ def _sweep_hexagon(second: Floats, third: Floats) -> float:
 
 
 @functools.lru_cache
-def _faces(size: int, centred: bool) -> Floats:
+def faces_of(size: int, centred: bool) -> Floats:
     """Return (faces, size): the faces that can be largest when the first is not negative."""
     axes = np.eye(size) - (1 / size if centred else 0)
     if centred and size == 2:
         return axes[:1]
     if centred and size == 3:
-        # Three differences sum to zero, so a positive one is outdone by the negative one.
-        return np.vstack([axes[:1], -axes[1:]])
+        # Three differences sum to zero, so the largest in size is half the sum of all three sizes.
+        return np.vstack([axes[:1], -axes[1:]]) / 2
+    if centred and size == 4:
+        # Each of four differences is a signed sum of these three, and all signs occur.
+        return (axes[:1] + axes[1:]) / 2
     return np.vstack([axes, -axes[1:]])
 
 
 @kernel
-def _project(
+def project(
     rows: Floats,
     moments: Floats,
     tolerances: Floats,
@@ -103,6 +99,7 @@ def _project(
     delay: int,
     projections: Floats,
 ) -> None:
+    """Add to `projections` (rows, faces, templates) each template's place on each face."""
     for row in range(len(rows)):
         mean = moments[MEAN, row]
         # Only a constant series has no tolerance, and all its templates are alike.
@@ -116,41 +113,55 @@ def _project(
 
 
 @kernel
-def _sum_pairs(
-    projections: Floats, orders: Integers, power: float, rising: Floats, tile: Floats, sums: Floats
+def sum_pairs(
+    projections: Floats, orders: Integers, count: int, summed: bool, power: float, sums: Floats
 ) -> None:
-    count, faces = rising.shape
+    """Add to `sums` (2, rows, multiples) the pairs of the first `count` templates, then of all.
+
+    Each row of `orders` begins with those templates, in the order of their first face.
+    """
+    faces = projections.shape[1]
+    rising, tile = np.empty((count, faces + summed)), np.empty((faces + 1, LANES))
     for row in range(len(projections)):
         projection = projections[row]
-        factorable = power == 1
-        for face in range(faces):
-            for i in range(count):
-                exponent = projection[face, np.uint64(orders[row, i])]
-                factorable &= abs(exponent) < _LARGEST_EXPONENT
-                rising[i, face] = exponent
+        reach = 0.0
+        for i in range(count):
+            template = np.uint64(orders[row, i])
+            if summed:
+                u, v, w = projection[0, template], projection[1, template], projection[2, template]
+                rising[i, 0], rising[i, 1] = u - v - w, 2 * v
+                rising[i, 2], rising[i, 3] = 2 * w, -u - v - w
+                size = abs(u) + abs(v) + abs(w)
+                reach = reach if size < reach else size
+            else:
+                for face in range(faces):
+                    rising[i, face] = place = projection[face, template]
+                    reach = reach if abs(place) < reach else abs(place)
         flat = rising.reshape(rising.size)
         for i in range(len(flat)):
             flat[i] = exp(flat[i])
-        if not factorable:
-            _add_directly(projection, 0, count, power, sums[0, row])
+        if power != 1 or not reach < _LARGEST_EXPONENT:
+            _add_directly(projection, 0, count, summed, power, sums[0, row])
         elif faces == 1:
             _add_along_line(rising, sums[0, row])
         else:
-            _add_tiles(rising, tile, sums[0, row])
+            _add_tiles(rising, summed, tile, sums[0, row])
         for multiple in range(sums.shape[2]):
             sums[1, row, multiple] = sums[0, row, multiple]
-        _add_directly(projection, count, projection.shape[1], power, sums[1, row])
+        _add_directly(projection, count, projection.shape[1], summed, power, sums[1, row])
 
 
 @subroutine
-def _add_directly(projection: Floats, first: int, last: int, power: float, sums: Floats) -> None:
+def _add_directly(
+    projection: Floats, first: int, last: int, summed: bool, power: float, sums: Floats
+) -> None:
     """Pair each template from `first` to `last` with those before it, at one exp a pair."""
     for j in range(first, last):
         for i in range(j):
             distance = 0.0
             for face in range(len(projection)):
                 gap = abs(projection[face, i] - projection[face, j])
-                distance = gap if gap > distance else distance
+                distance = distance + gap if summed else gap if gap > distance else distance
             if power != 1:
                 distance = distance * distance if power == 2 else distance**power
             root = math.exp(-distance)
@@ -179,32 +190,45 @@ def _add_along_line(rising: Floats, sums: Floats) -> None:
 
 
 @subroutine
-def _add_tiles(rising: Floats, tile: Floats, sums: Floats) -> None:
+def _add_tiles(rising: Floats, summed: bool, tile: Floats, sums: Floats) -> None:
     """Pair a few sorted templates at a time with all those before them."""
     count, faces = rising.shape
     for start in range(0, count, LANES):
         width = LANES if start + LANES < count else count - start
         for face in range(faces):
             for lane in range(LANES):
-                tile[face, lane] = 1 / rising[start + lane, face] if lane < width else 0.0
+                value = rising[start + lane, face] if lane < width else 0.0
+                tile[face, lane] = value if summed or lane >= width else 1 / value
         one = two = three = four = spread(0.0)
-        for i in range(start + width - 1):
-            if i >= start:
-                # A zero takes this lane out of the pairs with itself and with later templates.
-                tile[0, i - start] = 0.0
-            root = spread(rising[i, 0]) * load(tile, 0)
-            for face in range(1, faces):
-                root = lesser(root, spread(rising[i, face]) * load(tile, face * LANES))
-            cube = root * root * root
-            sixth = cube * cube
-            one += sixth * sixth
-            two += sixth
-            three += cube * root
-            four += cube
+        # A zero takes a lane out of the pairs with itself and with later templates.
+        if summed:
+            second, third, own = load(tile, LANES), load(tile, 2 * LANES), load(tile, 3 * LANES)
+            for i in range(start + width - 1):
+                if i >= start:
+                    own = own * load(_LATER_LANES, (i - start) * LANES)
+                # exp(-|a - b|) is the lesser of exp(2a) and exp(2b), over exp(a + b).
+                root = spread(rising[i, 0]) * lesser(spread(rising[i, 1]), second)
+                root = root * (own * lesser(spread(rising[i, 2]), third))
+                one, two, three, four = _add_powers(root, one, two, three, four)
+        else:
+            for i in range(start + width - 1):
+                if i >= start:
+                    tile[0, i - start] = 0.0
+                root = spread(rising[i, 0]) * load(tile, 0)
+                for face in range(1, faces):
+                    root = lesser(root, spread(rising[i, face]) * load(tile, face * LANES))
+                one, two, three, four = _add_powers(root, one, two, three, four)
         sums[0] += total(one)
         sums[1] += total(two)
         sums[2] += total(three)
         sums[3] += total(four)
+
+
+@subroutine
+def _add_powers(root: Any, one: Any, two: Any, three: Any, four: Any) -> tuple[Any, Any, Any, Any]:
+    cube = root * root * root
+    sixth = cube * cube
+    return one + sixth * sixth, two + sixth, three + cube * root, four + cube
 
 
 @kernel

@@ -25,6 +25,11 @@ def kernel(function: _Function, fastmath: set[str] | bool = False) -> _Function:
     return cast(_Function, compiled)
 
 
+def fusing_kernel(function: _Function) -> _Function:
+    """As `kernel`, but free to round a product and a sum as one."""
+    return kernel(function, {"contract"})
+
+
 def summing_kernel(function: _Function) -> _Function:
     """As `kernel`, but free to reorder sums so that they vectorise. It must never meet a NaN."""
     return kernel(function, {"reassoc", "contract", "nnan", "nsz"})

@@ -1,7 +1,7 @@
-"""Eight numbers handled as one value inside a kernel.
+"""Several numbers, usually eight, handled as one value inside a kernel.
 
 These are LLVM's generic vectors, which it maps to whatever the CPU has: AVX, SSE, NEON or plain
-registers. Lanes have `+ - *`, and lanes of integers also `& ^`.
+registers. Lanes have `+ - *`, and lanes of integers also `& ^ << >>`, where `>>` shifts zeros in.
 """
 
 import operator
@@ -14,18 +14,19 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
+_LINE_BITS = 512
 
 
 class _Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(name=f"Lanes({dtype}, {count})")
 
 
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 register_model(_Lanes)(_LanesModel)
@@ -51,8 +52,8 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Cal
     return define
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    vector = ir.VectorType(data.type.pointee, LANES)
+def _address(builder: Any, data: Any, index: Any, count: int) -> Any:
+    vector = ir.VectorType(data.type.pointee, count)
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
@@ -65,45 +66,93 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any)
 @_operation(lambda array, index: _Lanes(array.dtype))
 def load(builder: Any, data: Any, index: Any) -> Any:
     """`load(array, index)`: the lanes from a flat index of a C-ordered array. Unchecked."""
-    return builder.load(_address(builder, data, index), align=1)
+    return builder.load(_address(builder, data, index, LANES), align=1)
 
 
-@_operation(lambda array, index, lanes: lanes if lanes == _Lanes(array.dtype) else None)
+@_operation(lambda array, index: _Lanes(array.dtype, LANES // 2))
+def load_half(builder: Any, data: Any, index: Any) -> Any:
+    """`load_half(array, index)`: as `load`, but four lanes."""
+    return builder.load(_address(builder, data, index, LANES // 2), align=1)
+
+
+@_operation(lambda array, index, lanes: lanes if lanes.dtype == array.dtype else None)
 def store(builder: Any, data: Any, index: Any, lanes: Any) -> Any:
     """`store(array, index, lanes)`: the reverse of `load`."""
-    builder.store(lanes, _address(builder, data, index), align=1)
+    builder.store(lanes, _address(builder, data, index, lanes.type.count), align=1)
     return lanes
+
+
+@_operation(lambda array, index: _Lanes(array.dtype, _LINE_BITS // array.dtype.bitwidth))
+def load_line(builder: Any, data: Any, index: Any) -> Any:
+    """`load_line(array, index)`: as `load`, but a cache line of lanes: 8 float64 or 16 int32."""
+    count = _LINE_BITS // getattr(data.type.pointee, "width", 64)
+    return builder.load(_address(builder, data, index, count), align=1)
+
+
+def _spread(builder: Any, number: Any, count: int) -> Any:
+    empty = ir.VectorType(number.type, count)(None)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), count)(None))
 
 
 @_operation(lambda number: _Lanes(number))
 def spread(builder: Any, number: Any) -> Any:
     """`spread(number)`: one number in every lane."""
-    empty = ir.VectorType(number.type, LANES)(None)
-    first = builder.insert_element(empty, number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+    return _spread(builder, number, LANES)
+
+
+@_operation(lambda number, lanes: lanes if lanes.dtype == number else None)
+def spread_like(builder: Any, number: Any, lanes: Any) -> Any:
+    """`spread_like(number, lanes)`: one number in as many lanes."""
+    return _spread(builder, number, lanes.type.count)
+
+
+def _choose(builder: Any, relation: str, left: Any, right: Any) -> Any:
+    whole = isinstance(left.type.element, ir.IntType)
+    compare = builder.icmp_signed if whole else builder.fcmp_ordered
+    return builder.select(compare(relation, left, right), left, right)
 
 
 @_operation(lambda left, right: left)
 def lesser(builder: Any, left: Any, right: Any) -> Any:
     """`lesser(left, right)`: the minimum in each lane."""
-    whole = isinstance(left.type.element, ir.IntType)
-    compare = builder.icmp_signed if whole else builder.fcmp_ordered
-    return builder.select(compare("<", left, right), left, right)
+    return _choose(builder, "<", left, right)
+
+
+@_operation(lambda left, right: left)
+def greater(builder: Any, left: Any, right: Any) -> Any:
+    """`greater(left, right)`: the maximum in each lane."""
+    return _choose(builder, ">", left, right)
+
+
+@_operation(lambda lanes: lanes)
+def magnitude(builder: Any, lanes: Any) -> Any:
+    """`magnitude(lanes)`: the absolute value in each lane of floats."""
+    kind = f"v{lanes.type.count}{lanes.type.element.intrinsic_name}"
+    return _call(builder, f"llvm.fabs.{kind}", lanes.type, lanes)
 
 
 @_operation(lambda lanes: lanes.dtype)
 def total(builder: Any, lanes: Any) -> Any:
-    """`total(lanes)`: the sum of lanes of floats."""
+    """`total(lanes)`: the sum of the lanes."""
     element = lanes.type.element
-    name = f"llvm.vector.reduce.fadd.v{LANES}{element.intrinsic_name}"
+    kind = f"v{lanes.type.count}{element.intrinsic_name}"
+    if isinstance(element, ir.IntType):
+        return _call(builder, f"llvm.vector.reduce.add.{kind}", element, lanes)
+    name = f"llvm.vector.reduce.fadd.{kind}"
     return _call(builder, name, element, element(-0.0), lanes, fastmath=("reassoc",))
 
 
-@_operation(lambda lanes: types.int64)
-def bit_count(builder: Any, lanes: Any) -> Any:
-    """`bit_count(lanes)`: how many bits are set in lanes of 64-bit integers."""
-    counts = _call(builder, f"llvm.ctpop.v{LANES}i64", lanes.type, lanes)
-    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", lanes.type.element, counts)
+@_operation(lambda lanes: lanes)
+def bit_counts(builder: Any, lanes: Any) -> Any:
+    """`bit_counts(lanes)`: how many bits are set in each lane of 64-bit integers."""
+    return _call(builder, f"llvm.ctpop.v{lanes.type.count}i64", lanes.type, lanes)
+
+
+@_operation(lambda number: number)
+def bit_count(builder: Any, number: Any) -> Any:
+    """`bit_count(number)`: how many bits are set in one integer."""
+    return builder.ctpop(number)
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
@@ -124,3 +173,5 @@ _define_operator(operator.sub, "sub")
 _define_operator(operator.mul, "mul")
 _define_operator(operator.and_, "and_")
 _define_operator(operator.xor, "xor")
+_define_operator(operator.lshift, "shl")
+_define_operator(operator.rshift, "lshr")

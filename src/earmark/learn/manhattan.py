@@ -1,29 +1,41 @@
 """Manhattan distances, a stripe of the matrix at a time, for the feature selectors."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.jit.compiler import kernel, summing_kernel
-from earmark.jit.lanes import LANES, lesser, load, spread, store
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from earmark._typing import Floats, Integers
+from earmark.jit.compiler import fusing_kernel, kernel
+from earmark.jit.lanes import LANES, lesser, load, load_line, magnitude, spread, spread_like, store
 
 # Rows in a stripe: at a few hundred features they stay in the second-level cache.
 STRIPE = 8 * LANES
+# Features whose values and sums fit the registers together.
+_STRIP = 3 * LANES
+# Features whose lines, for two tiles, stay in the first-level cache.
+_FEATURES_AT_ONCE = 144
+_LINE_BYTES = 64
 
 
 class Tiles:
-    """Rows of float64 or int32, laid out so that one feature of eight rows is one load."""
+    """Rows laid out so that one feature of several rows is one cache line.
 
-    def __init__(self, rows: NDArray[Any]) -> None:
-        count, features = rows.shape
-        self._count = count
-        self._tiles = np.zeros((-(-count // LANES), features, LANES), rows.dtype)
-        for lane in range(LANES):
-            self._tiles[: len(rows[lane::LANES]), :, lane] = rows[lane::LANES]
+    With `steps`, each feature's range is counted in that many whole numbers, which are twice as
+    quick as float64.
+    """
+
+    def __init__(self, rows: Floats, steps: int | None = None) -> None:
+        self._count, features = rows.shape
+        kind = np.dtype(np.int32 if steps else np.float64)
+        lanes = _LINE_BYTES // kind.itemsize
+        self._tiles = aligned_zeros((-(-self._count // lanes), features, lanes), kind)
+        lowest, self.spans = np.zeros(features), np.ones(features)
+        if steps:
+            lowest = rows.min(axis=0)
+            np.subtract(highest := rows.max(axis=0), lowest, self.spans, where=highest > lowest)
+        _lay_out(rows, lowest, self.spans, steps or 1, self._tiles)
         self._sums = np.einsum("tfl->tl", self._tiles).ravel()
 
     def distances(self, start: int, first_column: int = 0) -> NDArray[Any]:
@@ -37,56 +49,98 @@ class Tiles:
         return distances[: self._count - start]
 
 
-def weighted_gaps(rows: Floats, start: int, partners: Integers, weights: Floats) -> Floats:
-    """Return, per feature, the sum of weights[i, k] * |rows[start + i] - rows[partners[i, k]]|.
+class Strips:
+    """Rows of float64, laid out so that a few features of all rows lie together."""
 
-    A row's partners end at the first negative index.
-    """
-    gaps = np.zeros(rows.shape[1])
-    _add_gaps(rows, start, partners, weights, gaps)
-    return gaps
+    def __init__(self, rows: Floats) -> None:
+        count, self._features = rows.shape
+        self._strips = aligned_zeros((-(-self._features // _STRIP), count, _STRIP), rows.dtype)
+        for strip, first in zip(self._strips, range(0, self._features, _STRIP), strict=True):
+            strip[:, : self._features - first] = rows[:, first : first + _STRIP]
+
+    def weighted_gaps(
+        self, start: int, partners: Integers, counts: Integers, weights: Floats, together: int
+    ) -> Floats:
+        """Return, per feature, the sum of weights[i, k] * |rows[start + i] - rows[partners[i, k]]|.
+
+        Each row has the first `counts[i]` of its partners. They are visited `together` at a time,
+        which is quickest if those are the same hundred rows or so for every `i`.
+        """
+        gaps = np.zeros(len(self._strips) * _STRIP)
+        _add_gaps(self._strips, start, partners, counts, counts.max(), together, weights, gaps)
+        return gaps[: self._features]
+
+
+def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+    """Return zeros that begin a cache line: a load that straddles two costs two."""
+    size = math.prod(shape) * kind.itemsize
+    memory = np.zeros(size + _LINE_BYTES, np.uint8)
+    return memory[-memory.ctypes.data % _LINE_BYTES :][:size].view(kind).reshape(shape)
+
+
+@kernel
+def _lay_out(rows: Floats, lowest: Floats, spans: Floats, steps: int, tiles: NDArray[Any]) -> None:
+    for i in range(len(rows)):
+        tile, lane = tiles[i // tiles.shape[2]], np.uint64(i % tiles.shape[2])
+        for feature in range(len(spans)):
+            tile[feature, lane] = (rows[i, feature] - lowest[feature]) / spans[feature] * steps
 
 
 @kernel
 def _fill_stripe(
-    tiles: NDArray[Any], sums: NDArray[Any], start: int, first: int, distances: NDArray[Any]
+    tiles: NDArray[Any],
+    sums: NDArray[Any],
+    start: int,
+    first: int,
+    distances: NDArray[Any],
 ) -> None:
     # |a - b| = a + b - 2 min(a, b), which takes two operations a feature in place of three.
-    features, width = tiles.shape[1], distances.shape[1]
-    for column in range(0, width, LANES):
-        others = tiles[(first + column) // LANES]
-        other_sums = load(sums, first + column)
-        for row in range(0, len(distances), 4):
-            own, lane = tiles[(start + row) // LANES], np.uint64(row % LANES)
-            a = b = c = d = spread(tiles.dtype.type(0))
-            for feature in range(features):
-                values = load(others, feature * LANES)
-                a += lesser(spread(own[feature, lane]), values)
-                b += lesser(spread(own[feature, lane + np.uint64(1)]), values)
-                c += lesser(spread(own[feature, lane + np.uint64(2)]), values)
-                d += lesser(spread(own[feature, lane + np.uint64(3)]), values)
-            for step, shared in enumerate((a, b, c, d)):
-                both = spread(sums[start + row + step]) + other_sums
-                store(distances, (row + step) * width + column, both - (shared + shared))
+    (_, features, lanes), width = tiles.shape, distances.shape[1]
+    for column in range(0, width, lanes):
+        others = tiles[(first + column) // lanes]
+        other_sums = load_line(sums, first + column)
+        for row in range(len(distances)):
+            both = spread_like(sums[start + row], other_sums) + other_sums
+            store(distances, row * width + column, both)
+        for begin in range(0, features, _FEATURES_AT_ONCE):
+            end = min(begin + _FEATURES_AT_ONCE, features)
+            for row in range(0, len(distances), 4):
+                own, lane = tiles[(start + row) // lanes], np.uint64(row % lanes)
+                a = b = c = d = spread_like(tiles.dtype.type(0), other_sums)
+                for feature in range(np.uint64(begin), np.uint64(end)):
+                    values = load_line(others, np.int64(feature) * lanes)
+                    a += lesser(spread_like(own[feature, lane], values), values)
+                    b += lesser(spread_like(own[feature, lane + np.uint64(1)], values), values)
+                    c += lesser(spread_like(own[feature, lane + np.uint64(2)], values), values)
+                    d += lesser(spread_like(own[feature, lane + np.uint64(3)], values), values)
+                for step, shared in enumerate((a, b, c, d)):
+                    place = (row + step) * width + column
+                    store(distances, place, load_line(distances, place) - (shared + shared))
 
 
-@summing_kernel
-def _add_gaps(rows: Floats, start: int, partners: Integers, weights: Floats, gaps: Floats) -> None:
-    for i in range(len(partners)):
-        own, others, weight = rows[start + i], partners[i], weights[i]
-        k = 0
-        while k < len(others) and others[k] >= 0:
-            a = rows[others[k]]
-            # Three partners at a time, where there are three, to touch `gaps` less often.
-            if k + 2 < len(others) and others[k + 1] >= 0 and others[k + 2] >= 0:
-                b, c = rows[others[k + 1]], rows[others[k + 2]]
-                u, v, w = weight[k], weight[k + 1], weight[k + 2]
-                for f in range(len(own)):
-                    x = own[f]
-                    gaps[f] += u * abs(x - a[f]) + v * abs(x - b[f]) + w * abs(x - c[f])
-                k += 3
-            else:
-                u = weight[k]
-                for f in range(len(own)):
-                    gaps[f] += u * abs(own[f] - a[f])
-                k += 1
+@fusing_kernel
+def _add_gaps(
+    strips: Floats,
+    start: int,
+    partners: Integers,
+    counts: Integers,
+    most: int,
+    together: int,
+    weights: Floats,
+    gaps: Floats,
+) -> None:
+    for first in range(0, most, together):
+        for index in range(len(strips)):
+            strip = strips[index]
+            a = b = c = spread(0.0)
+            for i in range(len(partners)):
+                own = (start + i) * _STRIP
+                x, y, z = load(strip, own), load(strip, own + LANES), load(strip, own + 2 * LANES)
+                for k in range(np.uint64(first), np.uint64(min(first + together, counts[i]))):
+                    other, weight = partners[i, k] * _STRIP, spread(weights[i, k])
+                    a += weight * magnitude(x - load(strip, other))
+                    b += weight * magnitude(y - load(strip, other + LANES))
+                    c += weight * magnitude(z - load(strip, other + 2 * LANES))
+            for step, sums in enumerate((a, b, c)):
+                place = index * _STRIP + step * LANES
+                store(gaps, place, load(gaps, place) + sums)

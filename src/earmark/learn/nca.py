@@ -1,5 +1,6 @@
 """Neighbourhood component feature selection (Yang, Wang and Zuo, 2012), as in MATLAB's fscnca."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,12 +8,13 @@ from scipy.optimize import minimize
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
+from earmark._typing import Floats, Integers
 from earmark.errors import ParameterError
 from earmark.jit.arguments import whole
-from earmark.jit.compiler import summing_kernel
+from earmark.jit.compiler import kernel, summing_kernel
 from earmark.jit.elementary import exp
 from earmark.jit.threads import map_threads
-from earmark.learn.manhattan import STRIPE, Floats, Integers, Tiles, weighted_gaps
+from earmark.learn.manhattan import STRIPE, Strips, Tiles
 from earmark.learn.selector import WeighingSelector
 
 # Above this many samples, a few passes of minibatches cost less than L-BFGS needs to converge.
@@ -23,6 +25,7 @@ _STRIPES_PER_BATCH = 4
 _MOMENTUM, _MEMORY, _FIRST_STEP = 0.9, 0.999, 0.1
 # A pair that pulls less than this is left out of the gradient: exp(-25) of the nearest pair.
 _NEGLIGIBLE = 1e-11
+_PARTNERS_TOGETHER = 96
 
 
 class NCASelector(WeighingSelector):
@@ -90,9 +93,9 @@ class NCASelector(WeighingSelector):
         if self.solver == "sgd" or (self.solver == "auto" and len(labels) > _MOST_FOR_LBFGS):
             return self._descend(weights, rows, labels, penalty)
         found = minimize(
-            loss_and_gradient,
+            Objective(rows, labels, penalty, self.threads).loss_and_gradient,
             weights,
-            args=(rows, labels, penalty, range(0, len(labels), STRIPE), self.threads),
+            args=(range(0, len(labels), STRIPE),),
             jac=True,
             method="L-BFGS-B",
             options={"maxiter": self.max_iter, "ftol": self.tol, "gtol": 1e-8},
@@ -104,7 +107,7 @@ class NCASelector(WeighingSelector):
         """Adam (Kingma and Ba, 2015), with steps that shrink to nothing."""
         random = check_random_state(self.random_state)
         shuffled = random.permutation(len(labels))
-        rows, labels = rows[shuffled], labels[shuffled]
+        objective = Objective(rows[shuffled], labels[shuffled], penalty, self.threads)
         stripes = np.arange(0, len(labels), STRIPE)
         per_pass = -(-len(stripes) // _STRIPES_PER_BATCH)
         batches = [
@@ -114,7 +117,7 @@ class NCASelector(WeighingSelector):
         ]
         direction, size, losses = np.zeros_like(weights), np.zeros_like(weights), []
         for step, batch in enumerate(batches, start=1):
-            loss, gradient = loss_and_gradient(weights, rows, labels, penalty, batch, self.threads)
+            loss, gradient = objective.loss_and_gradient(weights, batch)
             losses.append(loss)
             direction += (1 - _MOMENTUM) * (gradient - direction)
             size += (1 - _MEMORY) * (gradient**2 - size)
@@ -124,31 +127,64 @@ class NCASelector(WeighingSelector):
         return np.abs(weights)
 
 
-def loss_and_gradient(
-    weights: Floats,
-    rows: Floats,
-    labels: Integers,
-    penalty: float,
-    stripes: Sequence[int],
-    threads: int | None,
-) -> tuple[float, Floats]:
-    """Return the loss and its gradient over the stripes of samples that start at `stripes`."""
-    tiles = Tiles(rows * weights**2)
+class Objective:
+    """The penalised leave-one-out error of a set of samples."""
 
-    def examine(start: int) -> tuple[int, float, Floats]:
+    def __init__(self, rows: Floats, labels: Integers, penalty: float, threads: int | None) -> None:
+        self._rows, self._strips = rows, Strips(rows)
+        self._labels, self._penalty, self._threads = labels, penalty, threads
+        self._matrix: Floats | None = None
+
+    def loss_and_gradient(self, weights: Floats, stripes: Sequence[int]) -> tuple[float, Floats]:
+        """Return both over the stripes of samples that start at `stripes`."""
+        tiles = Tiles(self._rows * weights**2)
+        count = len(self._labels)
+        if count <= _MOST_FOR_LBFGS and len(stripes) * STRIPE >= count:
+            correct, gaps = self._examine_all(tiles)
+        else:
+            examine = functools.partial(self._examine, tiles)
+            correct, gaps = zip(*map_threads(examine, stripes, self._threads), strict=True)
+            count = sum(min(STRIPE, count - start) for start in stripes)
+        loss = 1 - sum(correct) / count + self._penalty * float(weights @ weights)
+        return loss, 2 * weights * (np.sum(gaps, axis=0) / count + self._penalty)
+
+    def _examine(self, tiles: Tiles, start: int) -> tuple[float, Floats]:
         pulls = tiles.distances(start)
-        partners = np.empty(pulls.shape, np.int64)
-        correct = _find_pulls(pulls, start, labels, partners)
-        return len(pulls), correct, weighted_gaps(rows, start, partners, pulls)
+        return _find_pulls(pulls, start, self._labels), self._gaps(pulls, start, 0)
 
-    counts, correct, gaps = zip(*map_threads(examine, stripes, threads), strict=True)
-    loss = 1 - sum(correct) / sum(counts) + penalty * float(weights @ weights)
-    return loss, 2 * weights * (np.sum(gaps, axis=0) / sum(counts) + penalty)
+    def _examine_all(self, tiles: Tiles) -> tuple[Sequence[float], Sequence[Floats]]:
+        """With the whole matrix at hand, each pair's distance and gap are needed only once."""
+        count = len(self._labels)
+        stripes = range(0, count, STRIPE)
+        matrix = self._matrix = np.empty((count, count)) if self._matrix is None else self._matrix
+
+        def measure(start: int) -> None:
+            distances = tiles.distances(start, start)[:, : count - start]
+            matrix[start:, start : start + STRIPE] = distances.T
+            matrix[start : start + STRIPE, start:] = distances
+
+        def pull(start: int) -> float:
+            return _find_pulls(matrix[start : start + STRIPE], start, self._labels)
+
+        def gather(start: int) -> Floats:
+            pulls = matrix[start : start + STRIPE, start:].copy()
+            pulls[:, STRIPE:] += matrix[start + STRIPE :, start : start + STRIPE].T
+            return self._gaps(pulls, start, start)
+
+        map_threads(measure, stripes, self._threads)
+        return map_threads(pull, stripes, self._threads), map_threads(
+            gather, stripes, self._threads
+        )
+
+    def _gaps(self, pulls: Floats, start: int, first_column: int) -> Floats:
+        partners, counts = np.empty(pulls.shape, np.int64), np.empty(len(pulls), np.int64)
+        _keep_pulling(pulls, first_column, len(self._labels), partners, counts)
+        return self._strips.weighted_gaps(start, partners, counts, pulls, _PARTNERS_TOGETHER)
 
 
 @summing_kernel
-def _find_pulls(distances: Floats, start: int, labels: Integers, partners: Integers) -> float:
-    """Replace each row's distances by its partners' pulls; return the expected number correct."""
+def _find_pulls(distances: Floats, start: int, labels: Integers) -> float:
+    """Replace each row's distances by the others' pulls; return the expected number correct."""
     correct = 0.0
     for row in range(len(distances)):
         values, label = distances[row], labels[start + row]
@@ -162,11 +198,20 @@ def _find_pulls(distances: Floats, start: int, labels: Integers, partners: Integ
             alike += chance if labels[j] == label else 0.0
         share = alike / everyone
         correct += share
-        kept = np.uint64(0)
+        unit = 1 / everyone
         for j in range(len(labels)):
-            pull = values[j] * ((labels[j] == label) - share) / everyone
-            values[kept], partners[row, kept] = pull, j
-            kept += np.uint64(abs(pull) > _NEGLIGIBLE)
-        # The sample itself is never kept, so there is room for the end mark.
-        partners[row, kept] = -1
+            values[j] *= ((labels[j] == label) - share) * unit
     return correct
+
+
+@kernel
+def _keep_pulling(
+    pulls: Floats, first: int, end: int, partners: Integers, counts: Integers
+) -> None:
+    """Move the pulls that matter to the front of each row, whose first column is sample `first`."""
+    for row in range(len(pulls)):
+        kept = np.uint64(0)
+        for j in range(end - first):
+            pulls[row, kept], partners[row, kept] = (pull := pulls[row, j]), first + j
+            kept += np.uint64(abs(pull) > _NEGLIGIBLE)
+        counts[row] = kept

@@ -9,9 +9,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from earmark._typing import Floats, Integers
 from earmark.errors import ParameterError
 from earmark.jit.arguments import whole
-from earmark.learn.manhattan import Floats, Integers
 
 
 class WeighingSelector(SelectorMixin, BaseEstimator):
