@@ -160,8 +160,9 @@ def threads() -> None:
 
 def measures() -> None:
     def rows() -> Iterator[list[object]]:
-        cases = [("noise", noise_spectra(n)[0], MEASURES) for n in (220, 2205, 20_000)]
-        cases += [("tone", tone_spectrum(n), MEASURES[-3:]) for n in (2205, 20_000)]
+        cases = [("noise spectrum", noise_spectra(n)[0], MEASURES) for n in (220, 2205, 20_000)]
+        cases += [("tone spectrum", tone_spectrum(n), MEASURES[-3:]) for n in (2205, 20_000)]
+        cases += [("white noise", np.random.default_rng(0).standard_normal(50_000), ("sample",))]
         for kind, x, names in cases:
             for name in names:
                 warm_up(name)
@@ -171,7 +172,7 @@ def measures() -> None:
                 times = f"{theirs * 1e3:.3f}", f"{ours * 1e3:.3f}", f"{theirs / ours:.1f}"
                 yield [kind, len(x), name, peer, *times]
 
-    columns = ["spectrum", "N", "measure", "fastest peer", "peer", "earmark", "ratio"]
+    columns = ["series", "N", "measure", "fastest peer", "peer", "earmark", "ratio"]
     print_table("Single measures, one thread, ms", columns, rows())
 
 

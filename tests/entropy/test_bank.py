@@ -9,7 +9,7 @@ from tests.entropy import naive
 
 
 @pytest.mark.filterwarnings("ignore::earmark.entropy.UndefinedEntropyWarning")
-@pytest.mark.parametrize("length", [5, 6, 9, 17, 110, 512, 530])
+@pytest.mark.parametrize("length", [5, 6, 9, 17, 62, 110, 246, 530])
 def test_bank_matches_its_twin(length):
     random = np.random.default_rng(length)
     rows = np.array(

@@ -40,7 +40,9 @@ def test_a_long_file_reads_the_same_in_blocks_every_time(tmp_path, monkeypatch):
     stream = open_audio(path)
     next(stream.blocks())
     for _ in range(2):
+        stream.on_read = (reached := []).append
         blocks = list(stream.blocks())
+        assert (len(reached), reached[-1]) == (len(blocks), 50)
         assert len(blocks) > 2
         np.testing.assert_array_equal(np.concatenate(blocks), samples)
         assert stream.duration_s == 50

@@ -8,6 +8,7 @@ import pytest
 
 from earmark import ParameterError
 from earmark.jit import elementary
+from earmark.jit.sorting import sorting_orders
 from earmark.jit.threads import map_threads, thread_count
 
 SHANNON = "from earmark.entropy import shannon_entropy; print(round(shannon_entropy([1] * 99), 6))"
@@ -59,6 +60,15 @@ def test_exp_and_log_are_accurate():
     found = np.array([both(value, np.exp(value)) for value in x])
     np.testing.assert_allclose(found[:, 0], np.exp(x), rtol=1e-15)
     np.testing.assert_allclose(found[:, 1], np.log(np.exp(x)), rtol=1e-15)
+
+
+def test_sorting_orders_sort_even_values_that_differ_in_their_last_bit():
+    random = np.random.default_rng(0)
+    mixed = np.r_[random.standard_normal(990), 0.0, -0.0, 5e-324, 1 + np.arange(7)[::-1] * 2.0**-52]
+    for row in (mixed, 1 + random.permutation(1000) * 2.0**-52):
+        (order,) = sorting_orders(row[None])
+        assert sorted(order) == list(range(1000))
+        np.testing.assert_array_equal(row[order], np.sort(row))
 
 
 def test_threads_follow_the_environment(monkeypatch):

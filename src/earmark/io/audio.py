@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO
@@ -65,10 +65,12 @@ class AudioStream:
 
     `rate`, `channels`, `codec` and `container` are known at once. `duration_s`, `bit_rate` and
     `caveats` are complete, and a fault deep in a long file raises, once `blocks` has run out.
+    `on_read`, if set, is told the seconds reached as each block is handed out.
     """
 
     def __init__(self, path: PathLike, raw: RawFormat | None, channel: int | None) -> None:
         self.path, self._raw, self._asked = path, raw, channel
+        self.on_read: Callable[[float], None] | None = None
         self._log = Decoding()
         self._unread: Iterator[Samples] | None = self._decode(self._log)
         self._head: list[Samples] = []
@@ -153,7 +155,7 @@ class AudioStream:
         self._channels_read.add(index)
         # Decoding every channel again for each one would take time quadratic in their number.
         if not self.is_in_memory and self.channels > 2 and len(self._channels_read) > 1:
-            blocks = self._spool.channel(index)
+            blocks = self._watched(self._spool.channel(index))
         else:
             blocks = (np.ascontiguousarray(block[:, index]) for block in self.all_channels())
         for samples in blocks:
@@ -164,6 +166,17 @@ class AudioStream:
 
     def all_channels(self) -> Iterator[Samples]:
         """Yield blocks of shape (time, channels) from the start."""
+        return self._watched(self._from_start())
+
+    def _watched(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
+        frames = 0
+        for block in blocks:
+            frames += len(block)
+            if self.on_read:
+                self.on_read(frames / self.rate)
+            yield block
+
+    def _from_start(self) -> Iterator[Samples]:
         if self.is_in_memory:
             yield from self._head
         elif self._unread is not None:
