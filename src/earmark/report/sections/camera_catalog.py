@@ -1,13 +1,16 @@
 """A catalogue's survey and its evaluation, in tables and pictures."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from earmark.camera.catalog.display import listing
 from earmark.camera.catalog.summary import Survey
+from earmark.camera.catalog.vocabulary import FEATURES
 from earmark.camera.evaluation import CURVES, Evaluation
-from earmark.camera.matching.explanation import listing
-from earmark.report.parts import Caveats, Figure, Paragraph, Part, Section, Table
+from earmark.camera.findings import SheetSummary
+from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -41,23 +44,50 @@ def survey_section(survey: Survey) -> Section:
     )
     unread = [(one.place, one.field, one.text[:60], one.problem) for one in survey.unread]
     twins = [(f"{len(group):,}", listing(group)) for group in survey.indistinguishable]
-    parts: list[Part] = [Table(columns, rows)]
-    details: list[Part] = []
+    parts: list[Part] = [*_sheet_tables(survey.sheets), Table(columns, rows, "Features")]
+    details: list[Part] = [_sheet_section(sheet) for sheet in survey.sheets if sheet.read]
     for heads, found, caption in (
         (("First at", "Column", "Value", "Problem"), unread, "Values that could not be read"),
         (("Models", "Names"), twins, "Models that cannot be told apart"),
     ):
         if len(found) > _MOST_ROWS:
             details.append(Table(heads, found[_MOST_ROWS:], f"{caption}, continued"))
-            caption += f": the first {_MOST_ROWS} of {len(found):,} (--json has all)"
+            caption += f": the first {_MOST_ROWS} of {len(found):,}"
         parts += [Table(heads, found[:_MOST_ROWS], caption)] if found else []
     if survey.ignored_columns:
         parts.append(Paragraph(f"Columns left out: {', '.join(survey.ignored_columns)}."))
+    parts += [Caveats(survey.caveats)] if survey.caveats else []
     summary = (
         f"{survey.models:,} models and {len(survey.features)} features. With every value known, "
         f"at most {survey.ceiling:.1%} of the models can be named at the first try."
     )
     return Section(survey.input.path, summary, parts, details)
+
+
+def _sheet_tables(sheets: Sequence[SheetSummary]) -> Iterator[Table]:
+    used = [
+        (
+            PurePath(sheet.input.path).name,
+            sheet.model or "",
+            "; ".join(f"{FEATURES[key].label}: {text}" for key, text in sheet.read.items()),
+            "; ".join(f"{one.field}: {' '.join(one.text.split())[:40]}" for one in sheet.unread),
+        )
+        for sheet in sheets
+        if not sheet.left_out
+    ]
+    if used:
+        yield Table(("File", "Model", "Read", "Could not be read"), used, "Datasheets")
+    if left_out := [(one.input.path, one.left_out) for one in sheets if one.left_out]:
+        yield Table(("File", "Reason"), left_out, "Left out")
+
+
+def _sheet_section(sheet: SheetSummary) -> Section:
+    parts: list[Part] = [Facts([(FEATURES[key].label, text) for key, text in sheet.read.items()])]
+    if unread := [(one.field, one.text, one.problem) for one in sheet.unread]:
+        parts.append(Table(("Label", "Value", "Problem"), unread, "Could not be read"))
+    if sheet.unrecognised:
+        parts.append(Paragraph(f"Labels of no known feature: {'; '.join(sheet.unrecognised)}."))
+    return Section(sheet.model or "", f"From {sheet.input.path}.", parts)
 
 
 def evaluation_section(evaluation: Evaluation) -> Section:
