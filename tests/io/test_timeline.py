@@ -200,10 +200,17 @@ def test_joined_files_of_two_formats_and_an_unreadable_second(saved):
     assert "What follows 1.00 s was not read" in broken.caveats[0].text
 
 
-@pytest.mark.parametrize("kind", sorted(JOINABLE.keys() - {"m4a", "NIST", "wma"}))
+@pytest.mark.parametrize("kind", sorted(JOINABLE.keys() - {"m4a", "NIST"}))
 def test_a_cut_is_seen_in_each_container(saved, kind):
     content = JOINABLE[kind](tone(3))
     assert "truncated" in codes(load_audio(saved(content[: len(content) * 3 // 4])))
+
+
+def test_a_cut_file_of_two_tracks_gives_its_start(saved):
+    for kind, codec in (("mpegts", "mp2"), ("ogg", "libopus")):
+        content = coded(kind, codec, tone(3), tone(3))
+        recording = load_audio(saved(content[: len(content) * 3 // 4 + 1]))
+        assert set(codes(recording)) == {"track-chosen", "truncated"}
 
 
 def test_a_missing_end_mark_counts_only_where_the_writer_sets_one(saved):

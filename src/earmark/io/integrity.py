@@ -22,9 +22,12 @@ _LARGEST_TRAILER_SHARE = 0.05
 _MOST_CHUNKS = 1000
 _OGG_PAGE = struct.Struct("<4sxB20xB")
 _OGG_FIRST_PAGE, _OGG_LAST_PAGE = 2, 4
+_OGG_LATER_PAGE = re.compile(rb"OggS\0[\0\1\4\5]")
 # WhatsApp and Telegram never mark a stream's end. Writers that do also name themselves in a tag.
 _NO_END_MARK = re.compile(rb"OpusTags.\0\0\0(?!Lavf|ffmpeg)[ -~]*\0\0\0\0", re.S)
 _MP4_BOXES = (b"mdat", b"moov", b"moof", b"mfra", b"free", b"meta", b"udta", b"uuid", b"sidx")
+_TS_PACKET = 188
+_ASF_FILE_SIZE = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8}).{40}(.)", re.S)
 _EBML_HEADER, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
 
 
@@ -59,8 +62,10 @@ def _end(file: BinaryIO, start: int, size: int, head: bytes) -> int:
     stated = _stated_end(file, start, size, head)
     if stated in (size, size - 1) or (opening := signatures.opening_like(head)) is None:
         return size
-    if stated and signatures.has_header(read_at(file, min(stated, size), 16)):
+    if stated and stated > start and signatures.has_header(read_at(file, min(stated, size), 16)):
         return stated
+    if head.startswith(b"OggS"):  # Each of its tracks has an opening page.
+        start = next(find_all(file, _OGG_LATER_PAGE, start, size), size)
     return next(find_all(file, opening, start + 1, size), size)
 
 
@@ -76,6 +81,10 @@ def _stated_end(file: BinaryIO, start: int, size: int, head: bytes) -> int | Non
         return _caf_end(file, start + 8, size)
     if head.startswith(_EBML_HEADER):
         return _matroska_end(file, start, size)
+    if head[: 3 * _TS_PACKET : _TS_PACKET] == b"GGG":
+        return size + (start - size) % _TS_PACKET
+    if (asf := _ASF_FILE_SIZE.search(head)) and not asf[2][0] & 1:  # 1 marks a broadcast
+        return start + int.from_bytes(asf[1], "little")
     return _ogg_end(file, start, size)[0] if head.startswith(b"OggS") else None
 
 

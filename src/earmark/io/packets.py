@@ -78,7 +78,7 @@ def _choose_track(container: "InputContainer", log: Decoding) -> int:
     first = next(iter(loudest))
     for packet in _packets(container, [t for t in tracks if t.index in loudest], Decoding()):
         for frame in _decoded(packet, "") or ():
-            power = float(samples_of(frame).var(axis=0).max())
+            power = float(samples_of(frame).var(axis=0, dtype=float).max())
             loudest[packet.stream.index] = max(loudest[packet.stream.index], power)
         if loudest[first] > _AUDIBLE_POWER:
             break
@@ -122,7 +122,8 @@ def _read_track(
             Timed(start_s if is_trusted else None, seconds * pace, frame)
             for start_s, seconds, frame in timed
         )
-    clock = Clock(_zero_s(container, kind))
+    # AVI's timestamps are reckoned from sizes, so that a large packet passes for two or three.
+    clock = Clock(_zero_s(container, kind), least_gap_frames=2.5 if kind == "avi" else 0.75)
     pieces = _filled(clock.follow(timed), codec, log, at_s)
     yield from _gathered(pieces, first.frame, pace)
     if abs(clock.drift_s) > SLACK_S:

@@ -34,6 +34,7 @@ _OPENINGS = (
     *(rb"riff\x2e\x91\xcf\x11\xa5\xd6", rb"caff\0\x01\0\0desc", rb"\.snd\0\0......\0\0\0"),
     *(rb"NIST_1A\n", rb"fLaC[\0\x80]\0\0\x22", rb"#!AMR(?:-WB)?\n", rb"FLV\x01.\0\0\0\x09"),
     *(rb"OggS\0\x02\0{8}", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11", rb"\0\0\0.ftyp[ -~]{4}"),
+    *(rb"TTA1[\1\2]\0.\0[\x08\x10\x18]\0", rb"Creative Voice File\x1a"),
     rb"\x1a\x45\xdf\xa3.{1,40}(?:webm|matroska)",
 )
 # A program stream whose map lists mu-law sound, which FFmpeg knows only under Hikvision's header.

@@ -81,7 +81,8 @@ class Clock:
     `end_s` is where it ended.
     """
 
-    def __init__(self, zero_s: float | None) -> None:
+    def __init__(self, zero_s: float | None, least_gap_frames: float) -> None:
+        self._least_gap_frames = least_gap_frames
         self._level, self.end_s = zero_s, 0.0
         self._recent: deque[float] = deque(maxlen=_LASTING_FRAMES)
 
@@ -118,7 +119,8 @@ class Clock:
         step = leads[0] - self._level - recent[-1]
         if step > _LEAST_GAP_S:
             lasting = min(leads) - self._level
-            if lasting - max(recent) > min(max(_LEAST_GAP_S, 0.75 * frame_s), SLACK_S):
+            least_s = min(max(_LEAST_GAP_S, self._least_gap_frames * frame_s), SLACK_S)
+            if lasting - max(recent) > least_s:
                 # Delay only ever adds to a lead, so the least leads show the true clock.
                 jump = lasting - max(min(recent), recent[-1] - SLACK_S)
         elif step < -SLACK_S - frame_s and max(leads) - self._level - min(recent) < -SLACK_S:
