@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,11 +11,11 @@ from earmark.photo.spectra import cleaned, rms, to_pattern
 from earmark.photo.tiles import Grid, bar, discounted, score, tile_sums
 
 RANDOM = np.random.default_rng(0)
-INSIDE = np.s_[3:-3, 3:-3]
+INSIDE = np.s_[4:-4, 4:-4]
 
 
-def weighted(values, floor):
-    return values / (ndimage.uniform_filter(values**2, 3) + floor)
+def weighted(values, floor, side=3):
+    return values / (ndimage.uniform_filter(values**2, side) + floor)
 
 
 def naive_curvature(grey):
@@ -21,14 +23,19 @@ def naive_curvature(grey):
     return 7.5 * weighted(grey - around, 2)
 
 
-def naive_slopes(grey):
-    slopes = [weighted(grey - np.roll(grey, 1, axis), 3) for axis in (0, 1)]
+def naive_slopes(grey, floor=3, side=3):
+    slopes = [weighted(grey - np.roll(grey, 1, axis), floor, side) for axis in (0, 1)]
     return 5 * sum(slope - np.roll(slope, -1, axis) for axis, slope in enumerate(slopes))
 
 
 @pytest.mark.parametrize("shape", [(40, 51), (131, 2000)])
 @pytest.mark.parametrize(
-    ("fast", "naive"), [(curvature_residual, naive_curvature), (slope_residual, naive_slopes)]
+    ("fast", "naive"),
+    [
+        (curvature_residual, naive_curvature),
+        (slope_residual, naive_slopes),
+        (partial(slope_residual, resaved=True), partial(naive_slopes, floor=10, side=5)),
+    ],
 )
 def test_residuals_equal_their_definitions(fast, naive, shape):
     pixels = (RANDOM.normal(0, 3, shape) + np.linspace(10, 260, shape[1])).clip(0, 255)
@@ -77,7 +84,7 @@ def test_a_few_tiles_cannot_pass_the_bar_however_well_they_match():
 
 
 def test_each_further_comparison_raises_the_bar():
-    assert 5 < bar(1) < bar(2) < bar(16) < bar(1000) < 7
+    assert 4.8 < bar(1) < bar(2) < bar(16) < bar(1000) < 7
     assert discounted(bar(1000), 1000) == pytest.approx(bar(1), abs=0.05)
 
 

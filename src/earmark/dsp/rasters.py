@@ -29,24 +29,27 @@ def halve(pixels: NDArray[np.uint8]) -> Singles:
     return half
 
 
-def resample(pixels: NDArray[Any], shape: Shape, part: tuple[float, float] = (1, 1)) -> Singles:
+def resample(
+    pixels: NDArray[Any], shape: Shape, part: tuple[float, float] = (1, 1), *, band: float = 1.0
+) -> Singles:
     """Return the central `part` of a picture's height and width at `shape`, by Lanczos' filter.
 
     It agrees with Pillow's `resize`, and is several times as fast because BLAS does the work.
+    `band` is the share of the result's frequencies that is passed.
     """
     result = np.empty(shape, np.float32)
     lower = np.empty((shape[0], pixels.shape[1]), np.float32)
-    for targets, sources, weights in _runs(pixels.shape[0], shape[0], part[0]):
+    for targets, sources, weights in _runs(pixels.shape[0], shape[0], part[0], band):
         np.matmul(weights, pixels[sources].astype(np.float32, copy=False), out=lower[targets])
-    for targets, sources, weights in _runs(pixels.shape[1], shape[1], part[1]):
+    for targets, sources, weights in _runs(pixels.shape[1], shape[1], part[1], band):
         np.matmul(lower[:, sources], weights.T, out=result[:, targets])
     return result
 
 
 @functools.lru_cache(maxsize=32)
-def _runs(before: int, after: int, part: float) -> list[tuple[slice, slice, Singles]]:
+def _runs(before: int, after: int, part: float, band: float) -> list[tuple[slice, slice, Singles]]:
     step = before * part / after
-    spread = max(step, 1.0)
+    spread = max(step / band, 1.0)
     centres = before * (1 - part) / 2 + step * (np.arange(after) + 0.5) - 0.5
     runs: list[tuple[slice, slice, Singles]] = []
     for start in range(0, after, _RUN):

@@ -6,6 +6,7 @@ such differences. Pictures are filtered in strips that stay in the processor's c
 strip as one long row, where a neighbour is an offset.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -17,14 +18,13 @@ from earmark._typing import Singles
 Pattern = NDArray[np.int8]
 
 _STRIP_PIXELS = 100_000
-# Both filters reach two pixels each way; a third row covers the corners of the long row.
-_REACH = 2
-_HALO = _REACH + 1
+# The filters reach up to three pixels each way; a fourth row covers the corners of the long row.
+_HALO = 4
 _SATURATED = 250
 # Powers, in grey levels squared, below which a place is not trusted more for being smoother: JPEG
 # has wiped the pattern there too. Chosen on nine cameras; halving or doubling them costs under 5%.
 _CURVATURE_FLOOR = 2.0
-_SLOPE_FLOOR = 3.0
+_SLOPE_FLOOR, _RESAVED_FLOOR = 3.0, 10.0
 
 
 def curvature_residual(pixels: NDArray[Any]) -> Pattern:
@@ -32,9 +32,13 @@ def curvature_residual(pixels: NDArray[Any]) -> Pattern:
     return _in_strips(pixels, _curvature)
 
 
-def slope_residual(pixels: NDArray[Any]) -> Pattern:
-    """Return the divergence of the weighted slopes, across and down. Best for a shrunk picture."""
-    return _in_strips(pixels, _slopes)
+def slope_residual(pixels: NDArray[Any], *, resaved: bool = False) -> Pattern:
+    """Return the divergence of the weighted slopes, across and down. Best for a shrunk picture.
+
+    In one that was `resaved` after shrinking, power is better judged over 5 × 5 pixels than 3 × 3.
+    """
+    side, floor = (5, _RESAVED_FLOOR) if resaved else (3, _SLOPE_FLOOR)
+    return _in_strips(pixels, functools.partial(_slopes, side=side, floor=floor))
 
 
 def _in_strips(pixels: NDArray[Any], residual: Callable[[Singles, int], Singles]) -> Pattern:
@@ -60,12 +64,12 @@ def _curvature(strip: Singles, width: int) -> Singles:
     for neighbours in (inner[:-2], inner[2:], strip[: -2 * width], strip[2 * width :]):
         excess -= neighbours
     # The gain uses the whole range of a byte.
-    return _over_local_power(excess, width, floor=16 * _CURVATURE_FLOOR, gain=30)
+    return _over_local_power(excess, width, 3, floor=16 * _CURVATURE_FLOOR, gain=30)
 
 
-def _slopes(strip: Singles, width: int) -> Singles:
+def _slopes(strip: Singles, width: int, side: int, floor: float) -> Singles:
     across, down = (
-        _over_local_power(strip[step:] - strip[:-step], width, floor=_SLOPE_FLOOR, gain=5)
+        _over_local_power(strip[step:] - strip[:-step], width, side, floor=floor, gain=5)
         for step in (1, width)
     )
     divergence = down[:-width] - down[width:]
@@ -74,17 +78,21 @@ def _slopes(strip: Singles, width: int) -> Singles:
     return divergence
 
 
-def _over_local_power(values: Singles, width: int, *, floor: float, gain: float) -> Singles:
-    """Return gain × values / (floor + the mean square of the 3 × 3 values around each)."""
-    squares = values * values
-    columns = squares[: -2 * width] + squares[width:-width]
-    columns += squares[2 * width :]
-    power = columns[:-2] + columns[1:-1]
-    power += columns[2:]
-    power += np.float32(9 * floor)
+def _over_local_power(values: Singles, width: int, side: int, floor: float, gain: float) -> Singles:
+    """Return gain × values / (floor + the mean square of the side × side values around each)."""
+    power = _running_sum(_running_sum(values * values, side, width), side, 1)
+    power += np.float32(side**2 * floor)
     np.divide(_middle(values, len(power)), power, out=power)
-    power *= np.float32(9 * gain)
+    power *= np.float32(side**2 * gain)
     return power
+
+
+def _running_sum(values: Singles, terms: int, step: int) -> Singles:
+    length = len(values) - (terms - 1) * step
+    total = values[:length] + values[step : step + length]
+    for start in range(2 * step, terms * step, step):
+        total += values[start : start + length]
+    return total
 
 
 def _middle(values: Singles, length: int) -> Singles:

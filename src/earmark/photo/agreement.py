@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark._typing import Flags, Floats, Singles
 from earmark.photo.likeness import SAME_VIEW, Sketches, stands_out
@@ -20,26 +22,26 @@ _LEVEL_WEIGHTS = (1.0, 4.0)
 _VALUES_AT_ONCE = 4_000_000
 # Copies at quality 75 pass both. Bursts reach 0.85 in content, and real flat fields 0.2 in noise.
 _COPY_CONTENT, _COPY_NOISE = 0.9, 0.3
-# Two groups of one camera correlate about as much with each other as within themselves. Two units
-# of a model do so only by the share of their patterns that they have in common.
-_LEAST_SHARE = 0.6
+_REGIONS = 6
 
 
 @dataclass(frozen=True)
 class Agreement:
     """`scores[k, i, j]` is that of picture i with picture j at turn k; so are `correlations`.
 
-    Pairs that show one view are not `usable`, since their content would pass for a pattern.
+    `regions` splits each correlation over a grid, as it lies on picture i. Pairs that show one view
+    are not `usable`, since their content would pass for a pattern.
     """
 
     scores: Floats
     correlations: Floats
+    regions: Singles
     usable: Flags
     copies: Flags
 
     @classmethod
     def of(cls, prints: Sequence[Print]) -> "Agreement":
-        scores, correlations = _pairs(prints)
+        scores, correlations, regions = _pairs(prints)
         sketches = Sketches(np.array([each.thumbnail.read() for each in prints]))
         content, _ = sketches.likeness(sketches)
         content = np.maximum(content, content.T)
@@ -49,7 +51,9 @@ class Agreement:
         noise = correlations.max(axis=0) * (others & np.outer(new, new))
         alone = stands_out(noise)
         copies = equal | (noise > _COPY_NOISE) & ((content > _COPY_CONTENT) | (alone & alone.T))
-        return cls(scores, correlations, others & ~copies & (content < SAME_VIEW), copies & others)
+        return cls(
+            scores, correlations, regions, others & ~copies & (content < SAME_VIEW), copies & others
+        )
 
     def originals(self) -> list[int]:
         """Return, for each picture, the first that it is a copy of, or else itself."""
@@ -75,12 +79,33 @@ class Agreement:
         scores: Floats = np.array(totals) / np.sqrt(usable.sum() * max(repeats, 1))
         return scores
 
-    def _aligned(self, pairs: Floats, first: Group, second: Group, turn: int) -> Floats:
+    def share(self, first: Group, second: Group, turn: int) -> float:
+        """Return how much of their patterns two groups have in common: 1 for one camera.
+
+        It is taken region by region, since each group may show its pattern in other places.
+        """
+        if len(first) == 1 or len(second) == 1:
+            return 1.0
+        second = {index: (own + turn) % len(self.scores) for index, own in second.items()}
+        ours, theirs = (self._by_region(group, group).clip(0) for group in (first, second))
+        return float(self._by_region(first, second).sum() / (np.sqrt(ours * theirs).sum() + 1e-12))
+
+    def _by_region(self, first: Group, second: Group) -> Floats:
+        usable = self.usable[np.ix_(list(first), list(second))]
+        sums = (self._aligned(self.regions, first, second, 0) * usable[..., None, None]).sum(axis=1)
+        quarters = 4 // len(self.scores)
+        turned = [
+            np.rot90(own, turn * quarters) for own, turn in zip(sums, first.values(), strict=True)
+        ]
+        mean: Floats = np.sum(turned, axis=0, dtype=float) / max(usable.sum(), 1)
+        return mean
+
+    def _aligned(self, pairs: NDArray[Any], first: Group, second: Group, turn: int) -> Floats:
         turns = np.array([*second.values()]) + turn - np.array([*first.values()])[:, None]
         aligned: Floats = pairs[turns % len(pairs), np.array([*first])[:, None], [*second]]
         return aligned
 
-    def groups(self, members: Sequence[int], bar: float) -> list[Group]:
+    def groups(self, members: Sequence[int], bar: float, least_share: float) -> list[Group]:
         """Join pictures while any two groups pass the bar, the most alike first. Largest first."""
         chosen = np.ix_(range(len(self.scores)), members, members)
         counts = self.usable[np.ix_(members, members)].astype(float)
@@ -90,16 +115,15 @@ class Agreement:
         while True:
             sizes = np.array([len(group) or 1 for group in groups])
             repeats = np.maximum(np.diag(everything[0]) / sizes, 1)
-            pairs = np.maximum(counts, 1)
-            across = correlations / pairs
-            within = np.sqrt(np.diag(across[0]).clip(0))
-            allowed = np.triu(scores > bar * np.sqrt(pairs * np.outer(repeats, repeats)), 1)
-            allowed &= across > _LEAST_SHARE * np.outer(within, within)
-            if not allowed.any():
+            needed = bar * np.sqrt(np.maximum(counts, 1) * np.outer(repeats, repeats))
+            passing = np.argwhere(np.triu(scores > needed, 1))
+            likeness = correlations[tuple(passing.T)] / counts[tuple(passing.T[1:])]
+            for candidate in passing[np.argsort(-likeness, kind="stable")]:
+                turn, kept, joined = candidate.tolist()
+                if self.share(groups[kept], groups[joined], turn) >= least_share:
+                    break
+            else:
                 return sorted(filter(None, groups), key=len, reverse=True)
-            turn, kept, joined = map(
-                int, np.unravel_index((across * allowed).argmax(), across.shape)
-            )
             for sums in (scores, correlations, everything, counts[None]):
                 sums[:, kept] += np.roll(sums[:, joined], turn, axis=0)
                 sums[:, :, kept] += np.roll(sums[:, :, joined], -turn, axis=0)
@@ -108,11 +132,13 @@ class Agreement:
             groups[joined] = {}
 
 
-def _pairs(prints: Sequence[Print]) -> tuple[Floats, Floats]:
+def _pairs(prints: Sequence[Print]) -> tuple[Floats, Floats, Singles]:
     grid, turns = Grid.over(prints[0].shape), turns_of(prints[0].shape)
-    total, squares = np.zeros((2, len(turns), len(prints), len(prints)))
+    squares = np.zeros((len(turns), len(prints), len(prints)))
+    regions = np.zeros((_REGIONS, _REGIONS, *squares.shape), np.float32)
+    down, across = ((_REGIONS * (np.arange(count) + 0.5) / count).astype(int) for count in grid)
     for row in range(grid.rows):
-        tiles = np.zeros((len(turns), grid.columns, len(prints), len(prints)), np.float32)
+        tiles = np.zeros((grid.columns, *squares.shape), np.float32)
         for level, weight in enumerate(_LEVEL_WEIGHTS):
             height, width = grid.tile(prints[0].levels[level].shape)
             step = max(8, _VALUES_AT_ONCE // (len(prints) * width * grid.columns))
@@ -120,12 +146,15 @@ def _pairs(prints: Sequence[Print]) -> tuple[Floats, Floats]:
                 rows = slice(top, min(top + step, (row + 1) * height))
                 strips = _strips(prints, level, rows, grid)
                 for turn, strip in enumerate(strips):
-                    tiles[turn] += np.float32(weight) * (strips[0] @ strip.swapaxes(1, 2))
-        total += tiles.sum(axis=1, dtype=float)
-        squares += np.square(tiles, dtype=float).sum(axis=1)
-    own = np.sqrt(np.diag(total[0])).clip(1)
+                    tiles[:, turn] += np.float32(weight) * (strips[0] @ strip.swapaxes(1, 2))
+        for column, tile in zip(across, tiles, strict=True):
+            regions[down[row], column] += tile
+            squares += np.square(tile, dtype=float)
+    total = regions.sum(axis=(0, 1), dtype=float)
+    scale = np.outer(*[np.sqrt(np.diag(total[0])).clip(1)] * 2)
+    regions /= scale
     scores = score_of_sums(total, squares, grid.rows * grid.columns)
-    return _symmetric(scores), _symmetric(total / np.outer(own, own))
+    return _symmetric(scores), _symmetric(total / scale), regions.transpose(2, 3, 4, 0, 1)
 
 
 def _strips(prints: Sequence[Print], level: int, rows: slice, grid: Grid) -> Singles:

@@ -25,7 +25,7 @@ from earmark.photo.spectra import to_pattern
 # References are expected to belong, so these are far below the bar for a questioned picture. A
 # stranger's picture passes 2 once in 20 times and 4 once in 15,000: the clearer the fingerprint,
 # the more is asked.
-_GROUPING_BAR = 4.5
+_GROUPING_BAR, _LEAST_SHARE = 4.5, 0.25
 _LEAST_ASKED, _MOST_ASKED = 2.0, 4.0
 # Pictures are seldom stored upside down, so a turn must gain this much.
 _WORTH_TURNING = 1.0
@@ -102,7 +102,7 @@ class _Sorting:
         if not self.prints:
             return False
         prints, agreement, distinct = self._of_size(_main_size(self.prints))
-        core, *rest = agreement.groups(distinct, _GROUPING_BAR)
+        core, *rest = agreement.groups(distinct, _GROUPING_BAR, _LEAST_SHARE)
         rivals = [group for group in rest if len(group) > 1 and _is_rival(agreement, core, group)]
         self.is_mixed = any(len(group) == len(core) for group in rivals)
         apart = {index for group in rivals for index in group}

@@ -23,6 +23,9 @@ from earmark.photo.tiles import bar
 
 # Every pair of one size is compared: this many 12-megapixel pictures take about half an hour.
 MOST_PICTURES = 1000
+# Two groups of one camera have nearly all of their patterns in common, and two units of a model
+# only what the model gives them.
+_LEAST_SHARE = 0.6
 # Enough for a clear fingerprint of a group, to which shrunk pictures are then compared.
 _ENOUGH = 30
 
@@ -90,7 +93,7 @@ class _Pile:
         self._originals |= {prints[i]: prints[o] for i, o in enumerate(originals) if i != o}
         unusable = (~agreement.usable[:, list(firsts.values())]).sum(axis=1) > 1
         self._same_view |= set(itertools.compress(prints, unusable))
-        groups = agreement.groups(list(firsts.values()), self._bar)
+        groups = agreement.groups(list(firsts.values()), self._bar, _LEAST_SHARE)
         quarters = 4 // len(agreement.scores)
         clusters = [
             _Cluster([(prints[i], turn * quarters) for i, turn in g.items()]) for g in groups

@@ -52,7 +52,7 @@ class Noise:
     @functools.cached_property
     def as_coarse(self) -> Pattern:
         """The picture, unhalved, taken as the half-size version of a larger frame."""
-        return slope_residual(self.pixels)
+        return slope_residual(self.pixels, resaved=True)
 
     @functools.cached_property
     def thumbnail(self) -> Thumbnail:

@@ -20,7 +20,7 @@ _TILES = 768
 _SMALLEST_TILE = 8
 _STRIP_PIXELS = 64_000
 # The chance that any unrelated fingerprint passes the bar, for one picture, if scores are normal.
-_FALSE_MATCH = 1e-7
+_FALSE_MATCH = 5e-7
 
 
 class Grid(NamedTuple):
