@@ -17,8 +17,8 @@ import numpy as np
 import soundfile
 
 from benchmarks import origin_sounds as sounds
-from benchmarks.data import DATA
-from benchmarks.origin_material import CORPORA, cut, patch, save, speakers, speech
+from benchmarks.data import CORPORA, DATA
+from benchmarks.origin_material import cut, patch, save, speakers, speech
 from benchmarks.timing import print_table
 from earmark import load_audio
 from earmark.errors import InputError

@@ -1,18 +1,15 @@
 """Real speech for the origin benchmarks, and the means to code and save it."""
 
 import itertools
-import os
 from collections import defaultdict
-from pathlib import Path
 
 import av
 import numpy as np
 import soundfile
 
-from benchmarks.data import ROOT
+from benchmarks.data import CORPORA
 from earmark.dsp.resampling import resample
 
-CORPORA = Path(os.environ.get("EARMARK_CORPORA", ROOT.parent / "corpora"))
 # Each corpus's folder, its files, and how a file's path names its speaker.
 _SPEECH = {
     "speechocean": ("jimbozhang/speechocean762", "WAVE/*/*.WAV", lambda path: path.parent.name),

@@ -3,7 +3,8 @@ import pytest
 
 from earmark.dsp.codec_transforms import MP3_SPAN, mdct_lines, mp3_lines
 from earmark.dsp.degradation import transcode
-from earmark.origin.grids.zeros import Excerpt, Grid, Transform, significance
+from earmark.origin.grids.excerpt import Excerpt
+from earmark.origin.grids.grid import Grid, Transform, significance
 
 NOISE = 0.1 * np.random.default_rng(0).standard_normal(44100).astype(np.float32)
 

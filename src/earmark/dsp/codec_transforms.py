@@ -6,6 +6,7 @@ Moving a frame by d samples turns line k of n by about π (k + ½) d / n.
 """
 
 import functools
+import math
 from typing import Literal
 
 import numpy as np
@@ -87,18 +88,20 @@ def _mdct_factors(window: Window) -> tuple[Samples, Lines, Lines]:
 
 
 def mp3_lines(samples: Samples, hop: int) -> Lines:
-    """Return the lines of a long block every `hop` (a multiple of 32), shape (granules, 576).
+    """Return the lines of a long block every `hop`, shape (blocks, 576).
 
     A block spans `MP3_SPAN` samples. The scale is that of `mdct_lines`.
     """
     if len(samples) < MP3_SPAN:
         return np.empty((0, MP3_LINES), np.complex64)
+    step = math.gcd(hop, MP3_BANDS)
     prototype, modulation, cosines, inversion = _mp3_factors()
-    taps = frames(samples, _MP3_TAPS, MP3_BANDS).reshape(-1, *prototype.shape)
+    taps = frames(samples, _MP3_TAPS, step).reshape(-1, *prototype.shape)
     bands = np.einsum("tij,ij->tj", taps, prototype) @ modulation
-    blocks = np.lib.stride_tricks.sliding_window_view(bands, 2 * _GRANULE, axis=0)
+    apart = MP3_BANDS // step
+    blocks = frames(bands.T, (2 * _GRANULE - 1) * apart + 1, hop // step)[..., ::apart]
     # Shape (granules, line in its band, band, part).
-    spectrum = cosines @ (blocks[:: hop // MP3_BANDS].swapaxes(1, 2) * inversion)
+    spectrum = cosines @ (blocks.transpose(1, 2, 0) * inversion)
     lines: Lines = spectrum.view(np.complex64)
     weights = np.array(_ALIAS_WEIGHTS, np.float32)[:, None]
     kept = 1 / np.sqrt(1 + weights**2)

@@ -11,9 +11,9 @@ from earmark.dsp.pieces import pieces
 from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.io.audio import AudioStream
 from earmark.origin.findings import Coding, Edit, Sign
+from earmark.origin.grids.excerpt import Excerpt
 from earmark.origin.grids.layers import Run
 from earmark.origin.grids.search import GridSearch
-from earmark.origin.grids.zeros import Excerpt
 from earmark.origin.hum import follow_hum
 from earmark.origin.repeats.candidates import RATE
 from earmark.origin.repeats.loops import sort_passages
@@ -44,7 +44,8 @@ def listen(stream: AudioStream) -> Heard:
     def searched() -> Iterator[Samples]:
         remainder = np.empty(0, np.float32)
         for excerpt in _excerpts(stream):
-            search.examine(excerpt)
+            if _keeps_grids(stream):
+                search.examine(excerpt)
             own, remainder = np.split(excerpt.samples, [_EXCERPT_S * stream.rate])
             yield own
         yield remainder
@@ -69,6 +70,8 @@ def listen(stream: AudioStream) -> Heard:
 
 def first_codings(stream: AudioStream) -> tuple[Coding, ...]:
     """Return the earlier codings in the first excerpt that has sound."""
+    if not _keeps_grids(stream):
+        return ()
     search = GridSearch(stream.codec, follows=False)
     for excerpt in itertools.islice((each for each in _excerpts(stream) if each.samples.any()), 1):
         search.examine(excerpt)
@@ -81,10 +84,15 @@ def cut_between(start_s: float, end_s: float, sign: Sign) -> Edit:
     return Edit(kind="cut", time_s=next(times), start_s=next(times), end_s=next(times), sign=sign)
 
 
+def _keeps_grids(stream: AudioStream) -> bool:
+    """Speech codecs model the voice instead of keeping its waveform, and leave nothing to find."""
+    return not (stream.speech_coded or stream.codec.startswith(("amr", "gsm")))
+
+
 def _excerpts(stream: AudioStream) -> Iterator[Excerpt]:
     size, overlap = _EXCERPT_S * stream.rate, _OVERLAP_S * stream.rate
     for index, samples in enumerate(pieces(stream.blocks(), size, overlap=overlap, least=overlap)):
-        yield Excerpt(samples, stream.rate, index * _EXCERPT_S)
+        yield Excerpt(samples, stream.rate, index * _EXCERPT_S, is_lossless=stream.bit_rate is None)
 
 
 def _find_repeats(samples: Samples, start_s: float, heard: Heard) -> None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from earmark.origin.grids.zeros import Excerpt, Grid
+from earmark.origin.grids.excerpt import Excerpt
+from earmark.origin.grids.grid import Grid
 
 _BAND_LINES = 32
 _LONGEST_S = 3.0
@@ -18,11 +19,11 @@ def estimate_bit_rate(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float
     """
     if grid.blur > 1e-3 or grid.transform.rate != excerpt.rate:
         return None
-    _, lines = excerpt.lines(grid, start_s, min(end_s, start_s + _LONGEST_S))
+    lines = excerpt.lines(grid, start_s, min(end_s, start_s + _LONGEST_S))
     bands = np.square(lines.real).reshape(len(lines), -1, _BAND_LINES)
     is_zero = bands < 9 * excerpt.noise + 1e-4 * bands.mean(axis=2, keepdims=True)
     # Frames with another window, or of short blocks, show no zeros at all.
-    plain = excerpt.score(grid, start_s, min(end_s, start_s + _LONGEST_S)).scores > 0
+    plain = excerpt.score_lines(lines, grid) > 0
     if not plain.any():
         return None
     zeros = np.clip(is_zero[plain].mean(axis=2), 0.5 / _BAND_LINES, 1 - 1e-6)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.origin.grids.zeros import Excerpt, FrameScores, Grid, significance
+from earmark.origin.grids.excerpt import Excerpt
+from earmark.origin.grids.grid import FrameScores, Grid, significance
 
 STEP_S = 0.05
 # A grid holds a place where it scores this share of what it usually does; its echoes score less.

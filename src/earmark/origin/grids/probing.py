@@ -7,7 +7,9 @@ import numpy as np
 
 from earmark._typing import Flags, Floats
 from earmark.dsp.resampling import Samples
-from earmark.origin.grids.zeros import Excerpt, Grid, Shape, Transform, frame_scores, significance
+from earmark.origin.grids.excerpt import Excerpt
+from earmark.origin.grids.grid import Grid, Shape, Transform, significance
+from earmark.origin.grids.zeros import regularity
 
 # Zeros as the decoder left them, after a fine later coding, and after a coarse one.
 _BLURS = (1e-6, 1e-3, 3e-2)
@@ -22,8 +24,10 @@ _BEYOND_DOUBT = 16.0
 _REACH, _SHORTEST_RUN = 96, 24
 _MOST_BOUNDS = 64
 _LEAST_FRAMES_IN_FAVOUR = 10
-# Codecs' zeros gave 0.1 to 0.2, and trains of clicks 0.5 to 0.9.
-_MOST_REGULAR = 0.35
+# Codecs' zeros are near 0, and trains of clicks gave 0.25 and more.
+_MOST_REGULAR = 0.12
+# Where a frame's zeros score less than this, the quantiser's steps are worth their cost.
+FAINT = 2.0
 # Vorbis's window is so like KBD that it must fit clearly better.
 _VORBIS_HANDICAP = 0.95
 
@@ -60,7 +64,7 @@ def probe(
             found = _confirm(excerpt, grid, *span)
             if found and not any(_is_echo(excerpt, other, *found) for other in known):
                 yield found
-            elif not known:
+            elif not known and profile[peak] < _CONFIRMED:
                 return
         profile[echoes(offsets - grid.offset, transform.frame)] = 0
 
@@ -78,13 +82,16 @@ def _confirm(
     excerpt: Excerpt, grid: Grid, start_s: float, end_s: float
 ) -> tuple[Grid, float, float] | None:
     """Score a grid exactly: briefly if it is plain, else also over the sound on either side."""
-    _, lines = excerpt.lines(grid, start_s, end_s)
-    strength, blur = max(
-        (significance(frame_scores(lines, excerpt.noise, blur)), blur) for blur in _BLURS
-    )
+    lines = excerpt.lines(grid, start_s, end_s)
+    options = (grid._replace(blur=blur) for blur in _BLURS)
+    strength, grid = max((significance(excerpt.score_lines(lines, each)), each) for each in options)
+    if excerpt.keeps_steps(grid.transform) and strength < FAINT * math.sqrt(len(lines)):
+        stepped = grid._replace(blur=_BLURS[0], shows_steps=True)
+        by_steps = significance(excerpt.score_lines(lines, stepped))
+        if by_steps > strength + 1:
+            strength, grid = by_steps, stepped
     if strength < _WORTH_A_LOOK - 1:
         return None
-    grid = grid._replace(blur=blur)
     reach_s = 0 if strength > _BEYOND_DOUBT else _REACH * grid.transform.frame / grid.transform.rate
     around = excerpt.score(grid, start_s - reach_s, end_s + reach_s)
     best = _best_run(around.scores)
@@ -95,7 +102,8 @@ def _confirm(
     strength = significance(scores)
     if strength < _CONFIRMED or np.sum(scores > 1) < _LEAST_FRAMES_IN_FAVOUR:
         return None
-    if excerpt.regularity(grid, start_s, end_s) > _MOST_REGULAR:
+    in_favour = excerpt.lines(grid, start_s, end_s)[scores > 1]
+    if regularity(in_favour, excerpt.noise, grid.blur) > _MOST_REGULAR:
         return None
     controls = [
         significance(excerpt.score(grid._replace(offset=grid.offset + by), start_s, end_s).scores)
@@ -130,7 +138,7 @@ def _refine(excerpt: Excerpt, grid: Grid, start_s: float, end_s: float) -> tuple
     # A wrong window blurs the zeros, so the right one may do better with less allowance.
     return best(
         [
-            Grid(transform._replace(shape=window), grid.offset, blur)
+            grid._replace(transform=transform._replace(shape=window), blur=blur)
             for window in _WINDOWS
             for blur in sorted({grid.blur, grid.blur if window == transform.shape else _BLURS[0]})
         ]

@@ -4,6 +4,7 @@ A scan of all offsets is dear, and following a known grid is cheap. So stretches
 a grid is found; it is then followed everywhere, and scanned for again only where it is lost.
 """
 
+import itertools
 import math
 from collections import defaultdict
 
@@ -11,10 +12,18 @@ import numpy as np
 
 from earmark.dsp.resampling import Samples
 from earmark.origin.grids.bit_rates import estimate_bit_rate
+from earmark.origin.grids.excerpt import Excerpt
+from earmark.origin.grids.grid import Grid, Transform
 from earmark.origin.grids.layers import VORBIS_STEP, Layer, Move, Run
-from earmark.origin.grids.probing import echoes, probe
-from earmark.origin.grids.sampling import Liveliness, Span, planned_scans
-from earmark.origin.grids.zeros import Excerpt, Grid, Transform
+from earmark.origin.grids.probing import FAINT, echoes, probe
+from earmark.origin.grids.sampling import (
+    STEP_SCAN_S,
+    Liveliness,
+    Span,
+    planned_scans,
+    planned_step_scans,
+)
+from earmark.origin.grids.zeros import has_exact_zeros
 
 _CODED_RATES = range(8000, 48001)
 _SHORTEST_S = 0.5
@@ -23,12 +32,16 @@ _USUAL_OFFSETS = {"mp3": (0, 47), "aac": (0, 960)}
 # These codecs mix blocks of many lengths, any of which may pass for a frame of AAC.
 _VARIED_BLOCKS, _VARIED_SLACK = ("vorbis", "wma"), 16
 # A grid too faint for any one scan shows in the sum of several. Scoring it everywhere is dear.
-_POOLED_PEAK, _POOLED_SCANS = 4.2, 8
+_POOLED_PEAK, _POOLED_SCANS, _POOLED_FRAMES = 4.2, 8, 250
 # A scan sees about half of what an exact score does, and its peak should reach 8.
 _SCORE_TO_SCAN = 16
-_SHORTEST_GAP, _GAP_SCAN_FRAMES = 12, (20, 96)
-# Frames of an excerpt that may be scanned without finding a lost grid again.
-_MOST_VAIN_FRAMES = 150
+_GAP_SCAN_FRAMES = (20, 80)
+# In frames. A faint grid is lost in every pause, and could not be confirmed in so short a stretch.
+_SHORTEST_GAP, _SHORTEST_FAINT_GAP = 12, 40
+# For each sign, the scans of an excerpt that may fail to find a lost grid again.
+_VAIN_SCANS = 3
+# Steps show strongly, but only in some frames.
+_USUAL_STEP_SCORE = 1.5
 _MOST_GRIDS_IN_EXCERPT = 24
 _MOST_LAYERS = 3
 
@@ -94,8 +107,17 @@ class GridSearch:
                         pooled[echoes(np.arange(len(pooled)) - own.offset, len(pooled))] = 0
                 if pooled.max() > _POOLED_PEAK:
                     pooled[pooled < pooled.max()] = 0
-                    self._probe(excerpt, transform, pooled, (excerpt.start_s, excerpt.end_s))
+                    length_s = _POOLED_FRAMES * transform.frame / transform.rate
+                    self._probe(
+                        excerpt, transform, pooled, liveliness.liveliest(slice(0, None), length_s)
+                    )
                     profiles.clear()
+        for transform, span in planned_step_scans(excerpt, liveliness, is_first=is_first):
+            if not self._layers:
+                self._probe_steps(excerpt, transform, span)
+
+    def _probe_steps(self, excerpt: Excerpt, transform: Transform, span: Span) -> bool:
+        return self._probe(excerpt, transform, excerpt.scan_steps(transform, sum(span) / 2), span)
 
     def _probe(self, excerpt: Excerpt, transform: Transform, profile: Samples, span: Span) -> bool:
         """Take in the grids that a scan shows, and return whether any was an earlier coding's."""
@@ -107,9 +129,10 @@ class GridSearch:
                 self._own = [*self._own[-3:], grid]
                 continue
             scores = excerpt.score(grid, start_s, end_s)
+            most = _USUAL_STEP_SCORE if grid.shows_steps else math.inf
             layer = next((each for each in self._layers if not each.holds_with(scores)), None)
             if layer is None and len(self._layers) < _MOST_LAYERS:
-                self._layers.append(layer := Layer(float(scores.scores.mean())))
+                self._layers.append(layer := Layer(min(float(scores.scores.mean()), most)))
             if layer is not None and len(layer.scores) < _MOST_GRIDS_IN_EXCERPT:
                 layer.add(excerpt, grid)
                 found = True
@@ -125,27 +148,30 @@ class GridSearch:
         if self._codec != transform.codec.replace("vorbis", "aac"):
             return False
         is_usual = not self._own and grid.offset in _USUAL_OFFSETS[self._codec]
-        return is_usual or excerpt.is_exact(grid, start_s, end_s)
+        return is_usual or has_exact_zeros(excerpt.lines(grid, start_s, end_s))
 
     def _fill_gaps(self, excerpt: Excerpt, layer: Layer, liveliness: Liveliness) -> None:
-        transform = next(iter(layer.scores)).transform
+        """Scan where a layer's grids were lost, by each sign that it may show, in turn."""
+        first = next(iter(layer.scores))
+        transform = first.transform
         if transform.codec == "vorbis":
             return
         frame_s = transform.frame / transform.rate
-        length_s = frame_s * float(
-            np.clip((_SCORE_TO_SCAN / layer.strength) ** 2, *_GAP_SCAN_FRAMES)
-        )
-        untried, vain_s = liveliness.sounding.copy(), 0.0
-        while vain_s < _MOST_VAIN_FRAMES * frame_s:
-            is_open = untried.copy()
-            for _, start_s, end_s in layer.runs:
-                is_open[liveliness.steps(start_s, end_s)] = False
-            gaps = np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2)
-            if not len(gaps):
+        count = float(np.clip((_SCORE_TO_SCAN / layer.strength) ** 2, *_GAP_SCAN_FRAMES))
+        is_faint = first.shows_steps or layer.strength < FAINT
+        by_zeros = (self._probe_zeros, count * frame_s, liveliness.sounding.copy())
+        by_steps = (self._probe_steps, STEP_SCAN_S, liveliness.sounding.copy())
+        signs, tries = [by_zeros], _VAIN_SCANS
+        if is_faint and excerpt.keeps_steps(transform):
+            has_no_zeros = first.shows_steps and transform.codec == "mp3"
+            signs, tries = [by_steps] if has_no_zeros else [by_zeros, by_steps], 2 * _VAIN_SCANS
+        shortest_s = frame_s * (_SHORTEST_FAINT_GAP if is_faint else _SHORTEST_GAP)
+        for probe_by, length_s, untried in itertools.cycle(signs):
+            if not (tries and (gap := liveliness.fullest_gap(layer.runs, untried, shortest_s))):
                 return
-            span = liveliness.liveliest(slice(*gaps[np.diff(gaps).argmax()].tolist()), length_s)
-            if span[1] - span[0] < _SHORTEST_GAP * frame_s:
-                return
+            span = liveliness.liveliest(gap, length_s, untried)
             untried[liveliness.steps(*span)] = False
-            if not self._probe(excerpt, transform, excerpt.scan(transform, *span), span):
-                vain_s += max(span[1] - span[0], _MOST_VAIN_FRAMES * frame_s / 4)
+            tries -= not probe_by(excerpt, transform, span)
+
+    def _probe_zeros(self, excerpt: Excerpt, transform: Transform, span: Span) -> bool:
+        return self._probe(excerpt, transform, excerpt.scan(transform, *span), span)
