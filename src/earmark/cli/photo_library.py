@@ -163,4 +163,27 @@ def evaluate(source: str, as_json: bool, report: str | None, workers: "Workers")
     exit_if_refused(evaluation.refused)
 
 
-COMMANDS = (enroll, add, remove, list_devices, evaluate)
+@click.command()
+@click.option("--out", metavar="DIR", required=True, help="The folder to write into.")
+@click.option(
+    "--devices", type=click.IntRange(1, 100), default=3, show_default=True, help="Cameras."
+)
+@options.seed_option
+@options.overwrite_option
+def simulate(out: str, devices: int, seed: int) -> None:
+    """Write pictures of simulated sensors, as a case folder to try the commands on.
+
+    \b
+    Example:
+      earmark photo simulate --out practice
+    """
+    from earmark import photo
+    from earmark.cli.output import show
+    from earmark.report.parts import Facts, Section
+
+    truth = photo.simulate(out, devices=devices, seed=seed)
+    sources = [(str(path), name or "a camera that is not enrolled") for path, name in truth.items()]
+    show(Section(out, "Simulated sensors. They took these questioned pictures:", [Facts(sources)]))
+
+
+COMMANDS = (enroll, add, remove, list_devices, evaluate, simulate)
