@@ -5,8 +5,11 @@ import json
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.data import DATA
 from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.loading import load_catalog
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.reading.observations import Observation, observe
 
@@ -18,6 +21,7 @@ class Listing(NamedTuple):
     observation: Observation
     model: int
     brand: str
+    title: str = ""
 
 
 def labels(name: str) -> list[dict[str, str]]:
@@ -25,9 +29,8 @@ def labels(name: str) -> list[dict[str, str]]:
         return [row for row in csv.DictReader(file) if (row["set"], row["role"]) == (name, "query")]
 
 
-def anonymous(row: dict[str, str], model_name: str) -> dict[str, object]:
+def anonymous(fields: dict[str, object], brand: str, model_name: str) -> dict[str, object]:
     """Return a listing with its brand, without any field that is or holds the model's name."""
-    fields = json.loads((CAMERA_DATA / "listings" / row["file"]).read_text("utf-8"))
     codes = [
         r"[\s-]?".join(re.findall(r"[a-z]+|\d+", word))
         for word in re.split(r"[\s()/-]+", model_name.lower())
@@ -44,13 +47,21 @@ def anonymous(row: dict[str, str], model_name: str) -> dict[str, object]:
         and name not in ("brand", "brand name", "manufacturer")
         and not names_it.search(str(value).lower())
     }
-    return kept | {"brand": row["brand"]}
+    return kept | {"brand": brand}
+
+
+def hikvision_and_dahua() -> Catalog:
+    path = CAMERA_DATA / "catalogue_ten_features.csv"
+    with path.open(encoding="utf-8", newline="") as file:
+        chosen = [row["source"] == "hik_dahua_2014" for row in csv.DictReader(file)]
+    return load_catalog(path).select(np.flatnonzero(chosen))
 
 
 def listings(catalog: Catalog, name: str = "still_cameras") -> list[Listing]:
     found = []
     for row in labels(name):
         model = catalog.ids.index(row["label"])
-        observation = observe(catalog, anonymous(row, catalog.names[model]))
-        found.append(Listing(observation, model, row["brand"]))
+        fields = json.loads((CAMERA_DATA / "listings" / row["file"]).read_text("utf-8"))
+        observation = observe(catalog, anonymous(fields, row["brand"], catalog.names[model]))
+        found.append(Listing(observation, model, row["brand"], fields["<page title>"]))
     return found

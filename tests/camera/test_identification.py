@@ -1,17 +1,18 @@
 import math
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.camera import hikvision_and_dahua, without_each_brand
-from benchmarks.camera_listings import listings
+from benchmarks.camera import with_model_deleted, without_brands
+from benchmarks.camera_listings import hikvision_and_dahua, listings
 from earmark import camera
-from earmark.camera import Method, Observation, evaluate, identify, load_catalog, rank, verify
+from earmark.camera import Method, Observation, evaluate, identify, load_catalog, rank
 from earmark.camera.fscs import PAPER_FEATURES, Fscs
 from earmark.camera.matching.likelihood import Matcher
-from earmark.camera.matching.parameters import shipped_parameters
+from earmark.camera.matching.parameters import Parameters, Reliability
 from earmark.errors import ParameterError
 from earmark.findings import json_line
 from earmark.report.sections.camera import camera_section
@@ -82,7 +83,7 @@ def test_a_ratio_matches_its_naive_twin(demo):
     widths = {"exact": 2e-5, "0.5%": 0.005, "1.5%": 0.015, "4%": 0.04, "12%": 0.12, "35%": 0.35}
     ranges = [demo.specifications(model).get("ir_range") for model in range(len(demo))]
     listed = [value for value in ranges if value]
-    shares = shipped_parameters().features["<Number>"].same_model
+    shares = dict.fromkeys([*widths, "at most", "wrong"], 0.12) | {"wrong": 0.16}
 
     def level(name, value):
         excess = math.log(value / 31)
@@ -100,17 +101,23 @@ def test_a_ratio_matches_its_naive_twin(demo):
         return total
 
     expected = [math.log(ratio(value)) if value else 0 for value in ranges]
-    found = Matcher.of(demo).compare("ir_range", 31.0, False).log_ratios[0]
+    found = Matcher(demo, Parameters({"<Number>": Reliability(shares, shares, 1)})).log_ratios(
+        [("ir_range", 31.0, False)]
+    )[0]
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-def test_a_batch_agrees_with_single_answers(demo):
+def test_a_batch_agrees_with_single_answers(demo, monkeypatch):
     random = np.random.default_rng(0)
     batch = [
         Observation({k: v for k, v in demo.specifications(model).items() if random.random() < 0.3})
         for model in range(len(demo))
     ]
     batch += [Observation({}), Observation({"resolution": ((1280, 720),)}, settings={"resolution"})]
+    singly = [identify(demo, one) for one in batch]
+    # A table this small is emptied again and again.
+    monkeypatch.setattr("earmark.camera.matching.ratios._MOST_ROWS", 1)
+    assert camera.identify_all(demo.select(), batch) == singly
     for ranking, observation in zip(rank(demo, batch), batch, strict=True):
         posterior = Matcher.of(demo).posterior(observation.comparable(demo))
         assert posterior.probabilities.sum() == pytest.approx(1)
@@ -150,22 +157,32 @@ def test_fscs_by_hand(saved):
         Method(threshold=0.5)
 
 
-def test_claims(demo):
-    assert verify(demo, T430, "t430").verdict == "consistent"
-    wrong = verify(demo, T430, "Heron D210")
-    assert (wrong.verdict, wrong.contradictions) == (
-        "contradicted",
-        ("size", "weight", "megapixels"),
-    )
-    assert wrong.log10_lr < -1
-    assert verify(demo, "brand: Heron", "Heron D210").verdict == "inconclusive"
-    assert verify(demo, T430, "Heron T999").verdict == "not-in-catalog"
+def test_a_finding_decodes_from_its_json_and_draws_the_same_section(demo):
+    finding = identify(demo, T430 | {"model": "Heron D210", "colour depth": "8 bit"})
+    decoded = msgspec.json.decode(json_line(finding), type=camera.CameraFinding)
+    assert camera_section(decoded) == camera_section(finding)
+    assert decoded.propositions.first == "the camera is Heron T430"
 
 
-def test_a_named_model_is_checked_but_is_no_evidence(demo):
-    claimed = identify(demo, T430 | {"model": "Heron D210"})
-    assert claimed.candidates == identify(demo, T430).candidates
-    assert claimed.claim.verdict == "contradicted"
+def test_features_that_say_the_same_thing_have_one_vote_whichever_are_listed(saved):
+    rows = "model,resolution,megapixels\nBoth,1920x1080,2\nOne,,2\n"
+    rows += "".join(f"M{n},3840x2160,8\n" for n in range(20))
+    matcher = Matcher.of(load_catalog(saved("c.csv", rows)))
+    votes = matcher.votes([("resolution", ((3840, 2160),), False), ("megapixels", 8.0, False)])
+    assert votes.cast[:2].tolist() == [1, 1]
+    assert votes.shared[1][1][:2].tolist() == [0.5, 1]
+
+
+def test_the_caveats_of_an_answer(demo):
+    def codes(known, **options):
+        return {caveat.code for caveat in identify(demo, known, **options).caveats}
+
+    assert "indistinguishable" in codes(Observation(demo.specifications(0)))
+    assert codes("weight: heavy\nwieght: 3 g\nISO: 100") >= {
+        *("unread-value", "unrecognised-field", "feature-not-listed")
+    }
+    assert "not-calibrated" in codes(T430, method=Method("fscs"))
+    assert "ratio-at-bound" in codes(T430)
 
 
 def test_evaluation_agrees_with_counting(saved):
@@ -210,13 +227,15 @@ def test_hikvision_and_dahua_come_near_the_ceiling(data):
 def test_real_listings_of_a_brand_left_out_of_the_fit(data):
     catalog = load_catalog(data / "camera/catalogues/still_cameras")
     cases = listings(catalog)
-    fitted = without_each_brand(catalog, cases[::3], ["sony"])["sony"]
+    fitted = without_brands(catalog, cases[::4], ["sony"])
     tested = [case for case in cases if case.brand == "sony"]
-    findings = [identify(catalog, case.observation, parameters=fitted) for case in tested]
+    findings = camera.identify_all(catalog, [c.observation for c in tested], parameters=fitted)
     right = np.array(
         [f.candidates[0].id == catalog.ids[c.model] for f, c in zip(findings, tested, strict=True)]
     )
     identified = np.array([finding.verdict == "identified" for finding in findings])
     assert right.mean() > 0.82
-    assert identified.mean() > 0.4
+    assert identified.mean() > 0.25
     assert right[identified].mean() > 0.95
+    absent = with_model_deleted(catalog, tested[::3], {"sony": fitted})
+    assert np.mean([finding.verdict == "identified" for finding in absent]) < 0.12

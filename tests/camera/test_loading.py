@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 import yaml
 
-from earmark.camera import identify, load_catalog, survey
+from earmark.camera import identify, load_catalog, survey, write_catalog
 from earmark.errors import InputError, ParameterError
 from earmark.io.tables import read_table
 
@@ -96,18 +96,19 @@ def test_survey_lists_unread_values_and_identical_models(saved):
     ]
 
 
-def test_models_are_found_by_their_other_names(saved):
-    text = "model,aliases,weight\nSony Snap DSC-H3 (Snap 3X),H3 Pro,90 g\nSony Snap DSC-H30,,95 g\n"
-    catalog = load_catalog(saved("c.csv", text))
-    for name in (
-        "snap dsc h3",
-        "DSC-H3",
-        "Snap 3X",
-        "h3 pro",
-        "Sony DSC-H3 digital camera (black)",
-    ):
-        assert catalog.find(name) == [0], name
-    assert catalog.find("DSC-H300") == []
+def test_merged_cells_hold_for_every_row_that_they_span(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "c.xlsx") as book:
+        sheet = book.add_worksheet()
+        for line, row in enumerate([["model", "weight", "shape"], ["A1", "500 g"], ["A2", "7 kg"]]):
+            sheet.write_row(line, 0, row)
+        sheet.merge_range("C2:C3", "dome")
+    assert load_catalog(tmp_path / "c.xlsx").specifications(1)["shape"] == "dome"
+
+
+def test_a_written_catalogue_reads_back(demo, saved, tmp_path):
+    for number, catalog in enumerate((demo, load_catalog(saved("c.csv", CLEAN)))):
+        write_catalog(catalog, table := tmp_path / f"{number}.csv")
+        assert contents(load_catalog(table)) == contents(catalog)
 
 
 @pytest.mark.parametrize(("name", "brand"), [("FujiFilm X20", "Fujifilm"), ("Dome 200", None)])

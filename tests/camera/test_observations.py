@@ -1,26 +1,12 @@
 import json
 
-import av
-import numpy as np
 import pytest
-from PIL import Image
+import xlsxwriter
 
-from earmark.camera import identify, identify_files, read_observations, verify_files
+from earmark.camera import identify_files, observe, read_observations
 from earmark.errors import InputError
-from earmark.io.files import expand
 
 INVENTORY = "Asset tag,Location,Weight (kg),Size\nCAM-1,Café,0.68,Ø127 × 97.5 mm\nCAM-2,Gate,4.5,\n"
-SOAP = '<s:Envelope xmlns:s="urn:s" xmlns:t="urn:t"><s:Body>{}</s:Body></s:Envelope>'
-DEVICE = SOAP.format(
-    "<t:GetDeviceInformationResponse><t:Manufacturer>Heron</t:Manufacturer>"
-    "<t:Model>D210</t:Model></t:GetDeviceInformationResponse>"
-)
-PROFILES = SOAP.format(
-    "<t:GetProfilesResponse><t:Profiles><t:VideoEncoderConfiguration><t:Encoding>H264</t:Encoding>"
-    "<t:Resolution><t:Width>{}</t:Width><t:Height>{}</t:Height></t:Resolution>"
-    "</t:VideoEncoderConfiguration><t:AudioEncoderConfiguration><t:Encoding>G711</t:Encoding>"
-    "</t:AudioEncoderConfiguration></t:Profiles></t:GetProfilesResponse>"
-)
 
 
 def read(catalog, path):
@@ -56,70 +42,6 @@ def test_a_nested_listing(demo, saved):
     assert (found.claim, found.unrecognised) == (None, ["package.weight"])
 
 
-def test_a_snapshot_sets_a_lower_bound(demo, tmp_path):
-    exif = Image.Exif()
-    exif.update({0x010F: "HERON", 0x0110: "Heron D210"})
-    exif.get_ifd(0x8769).update({0x829A: 0.002, 0x829D: 8.0, 0x920A: 2.8})
-    Image.new("L", (1520, 2688)).save(tmp_path / "misnamed.txt", "JPEG", exif=exif)
-    (snapshot,) = read_observations(demo, tmp_path / "misnamed.txt")
-    assert snapshot.values["resolution"] == ((2688, 1520),)
-    assert snapshot.settings == {"resolution", "shutter", "aperture", "focal_length"}
-    finding = identify(demo, snapshot)
-    assert finding.claim.contradictions == ("resolution", "megapixels")
-    assert "Heron T830" in [one.name for one in finding.candidates if one.in_shortlist]
-
-
-def test_a_clip(demo, tmp_path):
-    with av.open(str(tmp_path / "clip.mp4"), "w") as container:
-        stream = container.add_stream("mpeg4", 25, width=320, height=240)
-        for _ in range(3):
-            frame = av.VideoFrame.from_ndarray(np.zeros((240, 320, 3), np.uint8))
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    ((_, values),) = read(demo, tmp_path / "clip.mp4")
-    assert (values["resolution"], values["codec"], values["frame_rate"]) == (
-        ((320, 240),),
-        ("MPEG-4",),
-        25,
-    )
-
-
-@pytest.mark.parametrize(
-    ("size", "verdict"), [((1280, 720), "consistent"), ((3840, 2160), "contradicted")]
-)
-def test_onvif_responses_in_one_folder_are_one_camera(demo, saved, size, verdict):
-    saved("gate/device.xml", DEVICE)
-    folder = saved("gate/profiles.xml", PROFILES.format(*size)).parent
-    (finding,) = verify_files(demo, expand([folder]))
-    assert (finding.model, finding.verdict, finding.observed["codec"]) == (
-        "D210",
-        verdict,
-        ("H.264",),
-    )
-    assert len(finding.provenance["sources"]) == 2
-
-
-def test_two_devices_in_one_folder_stay_apart(demo, saved):
-    files = [
-        saved("a.xml", DEVICE),
-        saved("b.xml", DEVICE),
-        saved("c.xml", PROFILES.format(640, 480)),
-    ]
-    assert len(list(identify_files(demo, files))) == 3
-
-
-def test_an_isapi_channel_and_a_datasheet_can_be_combined(demo, saved):
-    channel = saved(
-        "101.xml",
-        '<StreamingChannel xmlns="urn:h"><Video><videoCodecType opt="H.264">H.265</videoCodecType>'
-        "<videoResolutionWidth>2688</videoResolutionWidth><maxFrameRate>2500</maxFrameRate>"
-        "<videoResolutionHeight>1520</videoResolutionHeight></Video></StreamingChannel>",
-    )
-    files = [channel, saved("notes.txt", "Size: Ø111 x 82 mm")]
-    (finding,) = identify_files(demo, files, combine=True, known={"brand": "Heron"})
-    assert (finding.candidates[0].name, finding.observed["frame_rate"]) == ("Heron D410", 25)
-
-
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
@@ -142,9 +64,55 @@ def test_refusals(demo, tmp_path, name, content, reason):
         read_observations(demo, tmp_path / name)
 
 
-def test_real_devices_are_checked_against_the_model_they_claim(data, cctv):
-    findings = {one.model: one for one in verify_files(cctv, expand([data / "camera/captures"]))}
-    assert findings["DS-2CD2386G2-IU"].verdict == findings["C210"].verdict == "consistent"
-    # This one streams 6 MP, and the catalogue has only the 2 MP model of that name.
-    assert findings["FLEXIDOME IP starlight 8000i"].verdict == "contradicted"
-    assert findings["M1065-LW"].observed["resolution"][0] == (1920, 1080)
+@pytest.mark.parametrize(
+    ("text", "expected", "left_over"),
+    [
+        ("Hikvision / dome / 8MP", {"brand": "Hikvision", "shape": "dome", "megapixels": 8}, []),
+        ("heron\tturret\t4mp", {"brand": "Heron", "shape": "turret", "megapixels": 4}, []),
+        ("weight 500 g dome", {"weight": 500, "shape": "dome"}, []),
+        ("dome 8MP weight: 0,5 kg", {"weight": 500, "shape": "dome", "megapixels": 8}, []),
+        ("Brand: Heron, dome, dusty", {"brand": "Heron", "shape": "dome"}, ["dusty"]),
+        (
+            "2.8mm f/1.6 IP67",
+            {"focal_length": ((2.8, 2.8),), "aperture": (1.6, 1.6), "ip_rating": ("IP67",)},
+            [],
+        ),
+        ("70 mm wide, 6 cm high, 160 mm long", {"size": (70, 60, 160)}, []),
+        ("dome with an IR ring\nabove door 4", {"shape": "dome"}, ["IR ring", "above door 4"]),
+        ("not a dome, 4MP or 8MP, 500 g", {"weight": 500}, ["not a dome", "4MP or 8MP"]),
+    ],
+)
+def test_plain_typing_is_read_and_the_rest_is_shown(demo, text, expected, left_over):
+    found = observe(demo, text)
+    assert (found.values, found.unrecognised, found.claim) == (expected, left_over, None)
+
+
+def test_two_typed_values_of_one_feature_are_not_dropped_in_silence(demo):
+    assert [one.text for one in observe(demo, "dome 4MP bullet").unread] == ["bullet"]
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [("heron d410 dome", "d410"), ("Marlowe Porch 2 500 g", "Porch 2"), ("Heron X99", "X99")],
+)
+def test_a_typed_model_is_a_claim(demo, text, claim):
+    assert observe(demo, text).claim == claim
+
+
+def test_every_sheet_of_a_workbook_is_read(demo, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "i.xlsx") as book:
+        for name, tags in (("North", ["A", "B"]), ("South", ["A"])):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["asset", "weight"])
+            for line, tag in enumerate(tags, 1):
+                sheet.write_row(line, 0, [tag, "500 g"])
+    labels = [label for label, _ in read(demo, tmp_path / "i.xlsx")]
+    assert labels == ["A (North, row 2)", "B", "A (South, row 2)"]
+
+
+def test_an_assumed_encoding_is_named_and_can_be_overruled(demo, saved):
+    (sheet,) = read_observations(demo, saved("s.txt", "Size: Ø111 x 82 mm", "cp1252"))
+    assert sheet.values["size"].diameter == 111
+    path = saved("i.csv", "asset;weight\nŁódź wejście;500 g\n", "cp1250")
+    assert "encoding-assumed" in [one.code for one in next(identify_files(demo, [path])).caveats]
+    assert next(identify_files(demo, [path], encoding="cp1250")).label == "Łódź wejście"

@@ -28,13 +28,44 @@ def test_an_inventory_with_a_broken_neighbour(run, tmp_path):
         rows = [(row["camera"], row["verdict"], row["best_model"]) for row in csv.DictReader(file)]
     assert rows == [
         ("", "refused", ""),
-        ("'=<b>1", "identified", "Quillon Q1"),
+        ("'=<b>1", "shortlist", "Quillon Q1"),
         ("2", "not-in-catalog", ""),
         ("3", "inconclusive", ""),
     ]
     page = (tmp_path / "out.html").read_text("utf-8")
     assert "=&lt;b&gt;1" in page
-    assert "<svg" in page
+    assert "Evidence for (right)" in page
+
+
+def test_plain_words_and_a_stated_model(run):
+    (finding,) = run(*IDENTIFY, "Heron / dome / 4MP", "--model", "D210", "--json").records
+    assert finding["observed"] == {"brand": "Heron", "shape": "dome", "megapixels": 4}
+    assert finding["claim"]["verdict"] == "contradicted"
+    assert "no such file" in run(*IDENTIFY, "dome.txt", status=1).stderr
+
+
+def test_an_inventory_is_one_table_with_the_doubtful_first(run, tmp_path):
+    rows = ["id,model,weight,megapixels"] + [f"ok{n},D410,530 g,4" for n in range(40)]
+    (tmp_path / "i.csv").write_text("\n".join([*rows, "swapped,D410,4.5 kg,2", "new,Z9,,"]))
+    for command in ("identify", "verify"):
+        arguments = ("-c", "demo", tmp_path / "i.csv", "--report", tmp_path / "r.html")
+        lines = run("camera", command, *arguments).stdout.splitlines()
+        assert [line.split()[0] for line in lines[3:6]] == ["swapped", "new", "ok0"]
+        assert len(lines) < 50
+        assert "Validation of camera models" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_catalogue_from_datasheets_is_not_replaced_once_written(run, tmp_path):
+    (tmp_path / "sheets").mkdir()
+    (tmp_path / "sheets/a.txt").write_text(
+        "Model: A1\nWeight: 500 g\nShape: dome\nLens: huge\n4 MP"
+    )
+    (tmp_path / "sheets/b.docx").write_text("?")
+    command = ("camera", "catalog", tmp_path / "sheets", "-o", tmp_path / "c.csv")
+    shown = run(*command).stdout
+    assert all(words in shown for words in ("weight: 500 g", "Lens: huge", "b.docx"))
+    assert '"A1","dome","500 g"' in (tmp_path / "c.csv").read_text("utf-8")
+    assert "left alone" in run(*command, status=1).stderr
 
 
 def test_no_input_is_overwritten(run, tmp_path):

@@ -1,5 +1,6 @@
 from .batch import identify_files as identify_files
 from .batch import verify_files as verify_files
+from .catalog.building import write_catalog as write_catalog
 from .catalog.loading import DEMO_CATALOG as DEMO_CATALOG
 from .catalog.loading import load_catalog as load_catalog
 from .catalog.models import Catalog as Catalog
@@ -11,9 +12,11 @@ from .findings import CameraFinding as CameraFinding
 from .findings import Verification as Verification
 from .identification import Method as Method
 from .identification import identify as identify
+from .identification import identify_all as identify_all
 from .identification import rank as rank
 from .matching.fitting import fit as fit
 from .reading.observations import Observation as Observation
 from .reading.observations import observe as observe
-from .reading.observations import read_observations as read_observations
+from .reading.sources import read_observations as read_observations
 from .verification import verify as verify
+from .verification import verify_all as verify_all

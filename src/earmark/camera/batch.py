@@ -2,29 +2,26 @@
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import PurePath
 from typing import TypeVar
 
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.findings import CameraFinding, Verification
-from earmark.camera.identification import LIKELIHOOD, Method, identify
-from earmark.camera.reading.observations import (
-    Known,
-    Observation,
-    merge,
-    observe,
-    read_observations,
-)
-from earmark.camera.verification import verify
+from earmark.camera.identification import LIKELIHOOD, Method, identify_all
+from earmark.camera.reading.merging import gathered, merge
+from earmark.camera.reading.observations import Known, Observation, observe
+from earmark.camera.reading.sources import read_observations
+from earmark.camera.verification import verify_all
 from earmark.errors import InputError
 from earmark.findings import Refusal
 from earmark.io.files import PathLike
-from earmark.io.tables import TABLE_SUFFIXES
-from earmark.parallel import SERIAL, Workers, answer_or_refuse
+from earmark.parallel import SERIAL, Workers
 
 Answer = TypeVar("Answer")
-_Task = Sequence[PathLike] | Observation | Refusal
+
+# Enough to compare values in bulk, and few enough for steady progress.
+_CAMERAS_AT_ONCE = 250
 
 
 def identify_files(
@@ -34,15 +31,27 @@ def identify_files(
     known: Known | None = None,
     combine: bool = False,
     method: Method = LIKELIHOOD,
+    encoding: str | None = None,
     workers: Workers = SERIAL,
 ) -> Iterator[CameraFinding | Refusal]:
-    """Yield a finding for each camera in the files: one for a datasheet, one a row for a table.
+    """Identify each camera in the files: one for a datasheet, one a row for a table.
 
-    `known` adds to every camera, and overrides what its file says. With `combine`, all files
-    describe one camera; so do different responses of one device that are saved in one folder.
+    Args:
+        catalog: From `load_catalog`.
+        paths: Files of any kind that `read_observations` reads. Those that share a serial
+            number or hardware address make one camera, as do "gate_info.xml" and
+            "gate_profiles.xml" in one folder.
+        known: Adds to every camera, and overrides what its file says.
+        combine: All files describe one camera.
+        method: Likelihood ratios, or the paper's FSCS.
+        encoding: That of text files, if it is not to be guessed.
+        workers: Where the work runs.
+
+    Yields:
+        A finding for each camera and a refusal for each unusable file, in order.
     """
-    answer = functools.partial(identify, catalog, method=method)
-    return _answers(catalog, answer, paths, known, combine, workers)
+    cameras = _cameras(catalog, paths, known, combine, encoding, workers)
+    return _answers(functools.partial(identify_all, catalog, method=method), cameras, workers)
 
 
 def verify_files(
@@ -52,70 +61,54 @@ def verify_files(
     model: str | None = None,
     known: Known | None = None,
     combine: bool = False,
+    encoding: str | None = None,
     workers: Workers = SERIAL,
 ) -> Iterator[Verification | Refusal]:
     """As `identify_files`, but check each camera against `model` or the one that it names."""
-    answer = functools.partial(verify, catalog, model=model)
-    return _answers(catalog, answer, paths, known, combine, workers)
+    cameras = _cameras(catalog, paths, known, combine, encoding, workers)
+    return _answers(functools.partial(verify_all, catalog, model=model), cameras, workers)
 
 
-def _answers(
+def _cameras(
     catalog: Catalog,
-    answer: Callable[[Observation], Answer],
     paths: Sequence[PathLike],
     known: Known | None,
     combine: bool,
+    encoding: str | None,
+    workers: Workers,
+) -> list[Observation | Refusal]:
+    read = functools.partial(read_observations, catalog, encoding=encoding)
+    found: list[Observation | Refusal] = [] if paths else [Observation({})]
+    for cameras in workers.answer(read, paths, "Reading"):
+        found += [cameras] if isinstance(cameras, Refusal) else cameras
+    places = [place for place, one in enumerate(found) if isinstance(one, Observation)]
+    sources = [one for one in found if isinstance(one, Observation)]
+    joined = dict(_combined(catalog, sources) if combine else gathered(catalog, sources))
+    kept = {places[first]: camera for first, camera in joined.items()}
+    if known:
+        typed = observe(catalog, known)
+        kept = {place: camera.updated(typed) for place, camera in kept.items()}
+    return [
+        one if isinstance(one, Refusal) else kept[place]
+        for place, one in enumerate(found)
+        if isinstance(one, Refusal) or place in kept
+    ]
+
+
+def _combined(catalog: Catalog, sources: list[Observation]) -> Iterator[tuple[int, Observation]]:
+    per_file = Counter(one.input.path for one in sources if one.label)
+    for path in (path for path, count in per_file.items() if count > 1):
+        raise InputError(path, "it lists several cameras, which cannot be combined")
+    if sources:
+        yield 0, merge(catalog, sources, " + ".join(one.input.path for one in sources))
+
+
+def _answers(
+    answer_all: Callable[[list[Observation]], Sequence[Answer | Refusal]],
+    cameras: list[Observation | Refusal],
     workers: Workers,
 ) -> Iterator[Answer | Refusal]:
-    typed = observe(catalog, known or {})
-    tasks: list[_Task] = [] if paths else [Observation({})]
-    if combine and paths:
-        tasks = _combined(catalog, paths)
-    for (_, suffix), neighbours in itertools.groupby(() if combine else paths, _folder_and_suffix):
-        if suffix in TABLE_SUFFIXES:
-            # An inventory is read here, so that its rows can be shared among the workers.
-            tasks += _read(catalog, list(neighbours))
-        else:
-            tasks += [list(neighbours)] if suffix == ".xml" else [[path] for path in neighbours]
-    work = functools.partial(_answer_task, catalog, answer, typed)
-    return itertools.chain.from_iterable(workers.map(work, tasks, "Matching"))
-
-
-def _folder_and_suffix(path: PathLike) -> tuple[PurePath, str]:
-    name = PurePath(str(path))
-    return name.parent, name.suffix.lower()
-
-
-def _read(catalog: Catalog, paths: Sequence[PathLike]) -> list[Observation | Refusal]:
-    found: list[Observation | Refusal] = []
-    for path in paths:
-        cameras = answer_or_refuse(functools.partial(read_observations, catalog), path)
-        found += [cameras] if isinstance(cameras, Refusal) else cameras
-    return found
-
-
-def _combined(catalog: Catalog, paths: Sequence[PathLike]) -> list[_Task]:
-    found = _read(catalog, paths)
-    cameras = [one for one in found if isinstance(one, Observation)]
-    if row := next(
-        (camera for camera in cameras if camera.label and len(cameras) > len(paths)), None
-    ):
-        raise InputError(row.input.path, "it lists several cameras, which cannot be combined")
-    refusals = [one for one in found if isinstance(one, Refusal)]
-    return [*refusals, merge(cameras, " + ".join(map(str, paths)))] if cameras else [*refusals]
-
-
-def _answer_task(
-    catalog: Catalog, answer: Callable[[Observation], Answer], typed: Observation, task: _Task
-) -> list[Answer | Refusal]:
-    found = [task] if isinstance(task, Observation | Refusal) else _read(catalog, task)
-    responses = [one for one in found if isinstance(one, Observation) and one.request]
-    requests = {response.request for response in responses}
-    if len(requests) == len(responses) > 1 and sum(bool(one.claim) for one in responses) == 1:
-        folder = str(PurePath(responses[0].input.path).parent)
-        others = [one for one in found if not any(one is response for response in responses)]
-        found = [merge(responses, folder), *others]
-    return [
-        one if isinstance(one, Refusal) else answer_or_refuse(answer, one.updated(typed))
-        for one in found
-    ]
+    usable = [one for one in cameras if isinstance(one, Observation)]
+    pieces = [usable[at : at + _CAMERAS_AT_ONCE] for at in range(0, len(usable), _CAMERAS_AT_ONCE)]
+    answers = itertools.chain.from_iterable(workers.map(answer_all, pieces, "Matching"))
+    return (one if isinstance(one, Refusal) else next(answers) for one in cameras)

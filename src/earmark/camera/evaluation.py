@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import earmark
+from earmark._typing import Floats
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.catalog.values import Cylinder, Value, tidy
 from earmark.camera.catalog.vocabulary import Feature
 from earmark.camera.fscs import PAPER_EPSILON, PAPER_THRESHOLD, Fscs, whole
 from earmark.camera.identification import Method
-from earmark.camera.matching.likelihood import Matcher, Observed
+from earmark.camera.matching.likelihood import Matcher
+from earmark.camera.matching.ratios import Observed
 from earmark.errors import ParameterError
 from earmark.findings import Caveat, Finding
-
-Floats = NDArray[np.float64]
 
 CURVES = ("fscs_threshold", "fscs", "likelihood", "ceiling")
 # The paper's Figure 4 drops half the values, and its matrices hold at most 40 models.
@@ -138,10 +138,8 @@ class _Trial:
         self.observed: list[Observed] = [
             (one.key, _measured(one, values[one.key], noise, random), False) for one in features
         ]
-        comparisons = [self.matcher.compare(*one) for one in self.observed]
-        shape = (len(features), len(catalog))
         self.fscs = Fscs.of(catalog).terms(self.observed, epsilon).astype(np.float32)
-        self.log_ratios = np.reshape([c.log_ratios[0] * c.weight for c in comparisons], shape)
+        self.log_ratios = self.matcher.log_ratios(self.observed)
         codes = catalog.codes[[key in values for key in catalog.columns]]
         self.differs = (codes != codes[:, [model]]).astype(np.float32)
         groups = np.array([one.group or one.key for one in features])

@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from earmark.findings import Finding
+from earmark.findings import Finding, Input, Propositions
 
 Agreement = Literal["agrees", "close", "differs", "not listed"]
+Verdict = Literal["identified", "shortlist", "not-in-catalog", "inconclusive"]
+ClaimVerdict = Literal["consistent", "contradicted", "inconclusive", "not-in-catalog"]
 
 
 class Unread(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -18,7 +20,18 @@ class Unread(msgspec.Struct, frozen=True, omit_defaults=True):
     place: str = ""
 
 
-class Evidence(msgspec.Struct, frozen=True):
+class SheetSummary(msgspec.Struct, frozen=True):
+    """What one datasheet gave a catalogue: a model and its values by feature, or why nothing."""
+
+    input: Input
+    model: str | None = None
+    read: dict[str, str] = {}
+    unread: tuple[Unread, ...] = ()
+    unrecognised: tuple[str, ...] = ()
+    left_out: str | None = None
+
+
+class Evidence(msgspec.Struct, frozen=True, gc=False):
     """One feature, as observed and as the catalogue has it for one model.
 
     `weight` is what it adds to the model's score: with the default method a log10 likelihood
@@ -63,9 +76,10 @@ class Claim(msgspec.Struct, frozen=True):
     """How the evidence bears on a model that the camera is said to be."""
 
     model: str
-    verdict: Literal["consistent", "contradicted", "inconclusive", "not-in-catalog"]
+    verdict: ClaimVerdict
     listed_as: str | None = None
     log10_lr: float | None = None
+    propositions: Propositions | None = None
     contradictions: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
 
@@ -74,15 +88,18 @@ class CameraFinding(Finding, frozen=True, kw_only=True):
     """Which model a camera is. `label` tells the cameras of one file apart.
 
     The probabilities of all models and `not_in_catalog_probability` add up to one. `log10_lr`
-    weighs the best model against any other camera. `claim` is set if the source names a model.
+    weighs the best model against the others, as `propositions` say. `claim` is set if a model
+    is stated. `settings` names the features of `observed` that only bound the camera.
     """
 
     label: str | None = None
-    verdict: Literal["identified", "shortlist", "not-in-catalog", "inconclusive"]
+    verdict: Verdict
     candidates: tuple[Candidate, ...]
     not_in_catalog_probability: float | None
     log10_lr: float | None
+    propositions: Propositions | None
     observed: dict[str, Any]
+    settings: tuple[str, ...] = ()
     next_measurement: Measurement | None
     claim: Claim | None = None
     unread: tuple[Unread, ...] = ()
@@ -93,13 +110,15 @@ class Verification(Finding, frozen=True, kw_only=True):
     """Whether a camera is the model it is claimed to be. `candidates` are the best fits."""
 
     label: str | None = None
-    verdict: Literal["consistent", "contradicted", "inconclusive", "not-in-catalog"]
+    verdict: ClaimVerdict
     model: str
     listed_as: str | None
     log10_lr: float | None
+    propositions: Propositions | None
     contradictions: tuple[str, ...]
     evidence: tuple[Evidence, ...]
     candidates: tuple[Candidate, ...]
     observed: dict[str, Any]
+    settings: tuple[str, ...] = ()
     unread: tuple[Unread, ...] = ()
     unrecognised: tuple[str, ...] = ()

@@ -8,14 +8,12 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from earmark._typing import Floats
 from earmark.camera.catalog.models import Catalog, Column
 from earmark.camera.catalog.values import Value
 from earmark.camera.catalog.vocabulary import Feature
 from earmark.camera.matching.comparisons import Words, padded_sides
-
-Floats = NDArray[np.float64]
 
 PAPER_EPSILON = 1.0
 PAPER_THRESHOLD = 0.5

@@ -1,39 +1,35 @@
 """Which model of a catalogue a camera is."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from msgspec.structs import replace
+import numpy as np
 
-from earmark.camera.catalog.display import as_json
+from earmark._typing import Floats, Indices
+from earmark.camera.catalog.display import as_json, listing
 from earmark.camera.catalog.models import Catalog
-from earmark.camera.findings import CameraFinding, Candidate, Claim, Evidence
+from earmark.camera.findings import CameraFinding, Candidate, Claim, Verdict
 from earmark.camera.fscs import PAPER_EPSILON, Fscs
-from earmark.camera.matching import explanation
-from earmark.camera.matching.explanation import LEADERS, listing
-from earmark.camera.matching.likelihood import Matcher, Posterior, best_first, shortlist
+from earmark.camera.matching import explanation, notes
+from earmark.camera.matching.likelihood import (
+    LEADERS,
+    NAME_ODDS,
+    Matcher,
+    Posterior,
+    best_first,
+)
 from earmark.camera.matching.measurement import Planner
 from earmark.camera.matching.parameters import Parameters
 from earmark.camera.reading.observations import Known, Observation, observe
-from earmark.camera.verification import check_claim
+from earmark.camera.verification import check_claim, claim_caveats
 from earmark.errors import ParameterError
-from earmark.findings import Caveat
+from earmark.findings import Caveat, at_bound
 
-Verdict = Literal["identified", "shortlist", "not-in-catalog", "inconclusive"]
-
-# A shortlist of one is an identification unless "not listed" is at least this probable.
-_DOUBT_OF_LISTING = 0.2
-# A model must not win merely because the catalogue says more about it than about a look-alike.
-# This lead, on the features that both list, took the wrong identifications from 2.7% to about 2%.
-_LEAST_LEAD_LOG10 = 0.7
-_LEAST_AGREEING_FEATURES = 2
 _NOT_IN_CATALOG_PROBABILITY = 0.75
 _LONGEST_SHORTLIST = 25
-# Cameras times models in one batch; with a dozen new values each, that takes about 200 MB.
-_SCORES_AT_ONCE = 2_000_000
 _TIED_SCORE = 1e-9
+_NOT_CALIBRATED = Caveat("not-calibrated", "An FSCS score is a similarity, not a probability.")
 
 
 @dataclass(frozen=True)
@@ -65,15 +61,18 @@ class Ranking(NamedTuple):
     not_in_catalog_probability: float
 
 
+class _Answer(NamedTuple):
+    verdict: Verdict
+    order: Indices
+    shortlisted: int
+    terms: Floats | None = None
+
+
 def rank(catalog: Catalog, observations: Iterable[Observation]) -> Iterator[Ranking]:
-    """Yield the probabilities that `identify` would give, without the explanations."""
-    matcher, waiting = Matcher.of(catalog), iter(observations)
-    size = 1 + _SCORES_AT_ONCE // len(catalog)
-    while batch := [one.comparable(catalog) for one in itertools.islice(waiting, size)]:
-        for scores, probabilities, _, unlisted in matcher.weigh_all(batch):
-            order, shortlisted = shortlist(scores, probabilities, LEADERS)
-            listed = probabilities[order] * (1 - unlisted)
-            yield Ranking(order.tolist(), listed.tolist(), shortlisted, unlisted)
+    """Yield the probabilities that `identify` gives from the values alone, unexplained."""
+    for found in Matcher.of(catalog).posteriors(one.comparable(catalog) for one in observations):
+        listed = found.probabilities[found.order] * (1 - found.unlisted)
+        yield Ranking(found.order.tolist(), listed.tolist(), found.shortlisted, found.unlisted)
 
 
 def identify(
@@ -83,112 +82,155 @@ def identify(
     method: Method = LIKELIHOOD,
     parameters: Parameters | None = None,
 ) -> CameraFinding:
-    """Identify a camera from typed text, a mapping of names to values, or an `Observation`.
+    """Identify a camera's model, with the evidence and what to find out next.
 
-    Nothing that is typed is refused: what cannot be read is listed in the finding. `parameters`
-    replaces the shipped ones with those from `fit`.
+    Args:
+        catalog: From `load_catalog`.
+        known: Typed text, with or without labels; a mapping of names to values; or an
+            `Observation`. A model that it states is checked, and reported as `claim`.
+        method: Likelihood ratios, or the paper's FSCS.
+        parameters: From `fit`, in place of the shipped ones.
 
-    >>> from earmark.camera import DEMO_CATALOG, load_catalog
-    >>> catalog = load_catalog(DEMO_CATALOG)
-    >>> identify(catalog, "weight: 1.5 lb\\nsize: Ø127 x 97 mm\\nresolution: 4 MP").verdict
-    'identified'
+    Returns:
+        The finding. Nothing typed is refused: what was not understood is listed in `unread`
+        and `unrecognised`, and in the caveats.
+
+    Example:
+        >>> from earmark.camera import DEMO_CATALOG, load_catalog
+        >>> finding = identify(load_catalog(DEMO_CATALOG), "Heron turret, 4 MP, 680 g, dusty")
+        >>> finding.candidates[0].name, finding.unrecognised
+        ('Heron T430', ('dusty',))
     """
-    observation = observe(catalog, known)
-    observed = observation.comparable(catalog)
-    posterior = Matcher.of(catalog, parameters).posterior(observed)
-    caveats = list(explanation.reading_caveats(catalog, observation, posterior))
-    order, shortlisted = posterior.ranking(LEADERS)
+    matcher, observation = Matcher.of(catalog, parameters), observe(catalog, known)
+    posterior = matcher.posterior(observation.comparable(catalog))
+    return _finding(matcher, observation, posterior, method)
+
+
+def identify_all(
+    catalog: Catalog,
+    cameras: Iterable[Known],
+    *,
+    method: Method = LIKELIHOOD,
+    parameters: Parameters | None = None,
+) -> list[CameraFinding]:
+    """As `identify` for each camera, with the same findings, and faster."""
+    matcher = Matcher.of(catalog, parameters)
+    observations = [observe(catalog, known) for known in cameras]
+    posteriors = matcher.posteriors(one.comparable(catalog) for one in observations)
+    return [
+        _finding(matcher, observation, posterior, method)
+        for observation, posterior in zip(observations, posteriors, strict=True)
+    ]
+
+
+def _finding(
+    matcher: Matcher, observation: Observation, posterior: Posterior, method: Method
+) -> CameraFinding:
+    catalog, claim, named = matcher.catalog, None, []
+    if observation.claim:
+        named = catalog.find(observation.claim, observation.values.get("brand"))
+        claim = check_claim(matcher, posterior, observation.claim, named)
+    settings: dict[str, Any] = {"method": method.name}
+    ratio = None
     if method.name == "fscs":
-        terms = Fscs.of(catalog).terms(observed, method.epsilon)
-        scores = terms.sum(axis=0).round(9)
-        order = best_first(scores, scores.max() - _TIED_SCORE, LEADERS)
-        passes = scores.max() > 0 and scores.max() >= (method.threshold or 0)
-        shortlisted = int((scores == scores.max()).sum()) if passes else 0
-        settings = {"epsilon": method.epsilon, "threshold": method.threshold}
-        caveats.append(
-            Caveat("not-calibrated", "An FSCS score is a similarity, not a probability.")
-        )
+        answer = _by_similarity(catalog, posterior, method)
+        settings |= {"epsilon": method.epsilon, "threshold": method.threshold}
     else:
-        terms, settings = None, {}
-        is_absent = posterior.unlisted >= _NOT_IN_CATALOG_PROBABILITY
-        shortlisted = shortlisted if observed and not is_absent else 0
-    order = order[: max(shortlisted, LEADERS)]
-    candidates = explanation.candidates(catalog, posterior, order, shortlisted, terms)
-    if shortlisted == 1 and terms is None:
-        shortlisted = _with_look_alikes(candidates)
-        candidates = tuple(
-            replace(one, in_shortlist=place < shortlisted) for place, one in enumerate(candidates)
-        )
-    claim = check_claim(catalog, posterior, observation.claim) if observation.claim else None
-    verdict = _verdict(posterior, candidates, shortlisted, method)
-    measured = {key for key, _, is_setting in observed if not is_setting}
-    leaders = order[: min(max(shortlisted, 2), LEADERS)].tolist()
-    planned = Planner.of(catalog).next_measurement(posterior.probabilities, measured, leaders)
-    is_calibrated = bool(observed) and terms is None
+        posterior = _heeding(posterior, claim, named) if claim else posterior
+        answer = _by_probability(posterior, matcher.parameters, is_named=claim is not None)
+        if posterior.observed:
+            best = answer.order.item(0)
+            ratio = explanation.ratio_for(matcher, posterior, [best], catalog.names[best])
+    candidates = explanation.candidates(matcher, posterior, *answer[1:])
+    caveats = list(_caveats(catalog, candidates, claim))
+    if method.name == "fscs":
+        caveats.append(_NOT_CALIBRATED)
+    elif ratio and matcher.parameters.ratio.is_at_bound(ratio.log10_lr):
+        caveats.append(at_bound(ratio.log10_lr))
+    planned = None
+    if answer.verdict in ("shortlist", "inconclusive"):
+        measured = [key for key, _, is_setting in posterior.observed if not is_setting]
+        rivals = (answer.order if posterior.observed else np.arange(len(catalog)))[
+            : max(answer.shortlisted or len(catalog), 2)
+        ]
+        planned = Planner.of(catalog).next_measurement(posterior.probabilities, measured, rivals)
     return CameraFinding(
         input=observation.input,
         label=observation.label,
-        verdict=verdict,
+        verdict=answer.verdict,
         candidates=candidates,
-        not_in_catalog_probability=round(posterior.unlisted, 4) if terms is None else None,
-        log10_lr=explanation.log10_lr(posterior, leaders[:1]) if is_calibrated else None,
+        not_in_catalog_probability=None if method.name == "fscs" else round(posterior.unlisted, 4),
+        log10_lr=ratio.log10_lr if ratio else None,
+        propositions=ratio.propositions if ratio else None,
         observed=as_json(observation.values),
-        next_measurement=None if verdict == "not-in-catalog" else planned,
+        settings=tuple(sorted(observation.settings)),
+        next_measurement=planned,
         claim=claim,
         unread=tuple(observation.unread),
         unrecognised=tuple(observation.unrecognised),
-        caveats=(*_caveats(candidates, claim), *caveats),
-        provenance=explanation.provenance(catalog, observation, method=method.name, **settings),
+        caveats=(*caveats, *notes.reading_caveats(catalog, observation, posterior.observed)),
+        provenance=notes.provenance(catalog, observation, **settings),
     )
 
 
-def _with_look_alikes(candidates: Sequence[Candidate]) -> int:
-    """Return the length of a shortlist that includes rivals which lose only for lack of data."""
-    shortlisted = 1
-    for place, rival in enumerate(candidates[1:], 2):
-        pairs = zip(candidates[0].evidence, rival.evidence, strict=True)
-        shared = [(best, other) for best, other in pairs if best.listed and other.listed]
-        is_alike = _agreeing(other for _, other in shared) >= _LEAST_AGREEING_FEATURES
-        if is_alike and sum(b.weight - o.weight for b, o in shared) < _LEAST_LEAD_LOG10:
-            shortlisted = place
-    return shortlisted
+def _heeding(posterior: Posterior, claim: Claim, named: Sequence[int]) -> Posterior:
+    """Let a stated model hold back an answer. It never raises a listed model's probability."""
+    if claim.verdict == "not-in-catalog":
+        odds = NAME_ODDS * posterior.unlisted
+        return posterior._replace(unlisted=odds / (odds + 1 - posterior.unlisted), is_clear=False)
+    shortlist = posterior.order[: posterior.shortlisted].tolist()
+    if claim.verdict == "contradicted" or not posterior.observed or set(named) & set(shortlist):
+        return posterior
+    stated = max(named, key=posterior.scores.item)
+    ahead = best_first(posterior.scores, posterior.scores.item(stated), 0)
+    order = posterior.order if len(ahead) <= len(posterior.order) else ahead
+    return posterior._replace(order=order, shortlisted=len(ahead), is_clear=False)
 
 
-def _agreeing(evidence: Iterable[Evidence]) -> int:
-    return sum(one.agreement == "agrees" and one.feature != "brand" for one in evidence)
+def _by_probability(posterior: Posterior, parameters: Parameters, *, is_named: bool) -> _Answer:
+    order, shortlisted = posterior.order, posterior.shortlisted
+    # A bare picture's size, or a stream's, is no ground for any verdict.
+    is_thin = not is_named and all(is_setting for _, _, is_setting in posterior.observed)
+    if posterior.unlisted >= _NOT_IN_CATALOG_PROBABILITY and not is_thin:
+        return _Answer("not-in-catalog", order[:LEADERS], 0)
+    if not posterior.observed:
+        return _Answer("inconclusive", order[:LEADERS], 0)
+    if is_thin or shortlisted > _LONGEST_SHORTLIST or posterior.unlisted >= 0.5:
+        return _Answer("inconclusive", order, shortlisted)
+    is_sure = posterior.is_clear and posterior.best_probability >= parameters.identified_at
+    return _Answer("identified" if is_sure else "shortlist", order, shortlisted)
 
 
-def _verdict(
-    posterior: Posterior, candidates: Sequence[Candidate], shortlisted: int, method: Method
-) -> Verdict:
-    best = candidates[0]
-    if not posterior.observed or shortlisted > _LONGEST_SHORTLIST:
-        return "inconclusive"
-    if not shortlisted:
-        return (
-            "not-in-catalog" if method.name == "likelihood" or method.threshold else "inconclusive"
-        )
-    if method.name == "fscs":
-        return "identified" if shortlisted == 1 else "shortlist"
-    if posterior.unlisted >= 0.5:
-        return "inconclusive"
-    agreeing = _agreeing(best.evidence)
-    is_sure = posterior.unlisted < _DOUBT_OF_LISTING and agreeing >= _LEAST_AGREEING_FEATURES
-    return "identified" if shortlisted == 1 and is_sure else "shortlist"
+def _by_similarity(catalog: Catalog, posterior: Posterior, method: Method) -> _Answer:
+    terms = Fscs.of(catalog).terms(posterior.observed, method.epsilon)
+    scores = terms.sum(axis=0).round(9)
+    order = best_first(scores, scores.max() - _TIED_SCORE, LEADERS)
+    passes = scores.max() > 0 and scores.max() >= (method.threshold or 0)
+    tied = int((scores == scores.max()).sum()) if passes else 0
+    verdict: Verdict = "inconclusive"
+    if 0 < tied <= _LONGEST_SHORTLIST:
+        verdict = "identified" if tied == 1 else "shortlist"
+    elif not tied and method.threshold and posterior.observed:
+        verdict = "not-in-catalog"
+    return _Answer(verdict, order[: max(tied, LEADERS)], tied, terms)
 
 
-def _caveats(candidates: Sequence[Candidate], claim: Claim | None) -> Iterator[Caveat]:
+def _caveats(
+    catalog: Catalog, candidates: Sequence[Candidate], claim: Claim | None
+) -> Iterator[Caveat]:
     best = candidates[0]
     twins = [one.name for one in candidates if one.group == best.group and one.in_shortlist]
     if len(twins) > 1:
         yield Caveat("indistinguishable", f"{listing(twins)} are the same in everything observed.")
     if differing := [one.label for one in best.evidence if one.agreement == "differs"]:
         yield Caveat("best-differs", f"The best fit, {best.name}, differs in {listing(differing)}.")
-    if claim and claim.verdict == "contradicted":
+    if claim is None:
+        return
+    if claim.verdict == "contradicted":
         labels = [one.label for one in claim.evidence if one.agreement == "differs"]
         text = f"It is said to be {claim.model}, but that model differs in {listing(labels)}."
         yield Caveat("claim-contradicted", text)
-    if claim and claim.verdict == "not-in-catalog":
-        yield Caveat(
-            "claim-not-listed", f"It is said to be {claim.model}, which is not in the catalogue."
-        )
+    if claim.verdict == "not-in-catalog":
+        text = f"It is said to be {claim.model}, which is not in the catalogue."
+        yield Caveat("claim-not-listed", text)
+    yield from claim_caveats(catalog, claim)

@@ -1,83 +1,167 @@
 """Whether a camera is the model it is claimed to be."""
 
-import difflib
+from collections.abc import Iterable, Iterator, Sequence
 
-from earmark.camera.catalog.display import as_json
+import numpy as np
+
+from earmark.camera.catalog.display import as_json, listing
 from earmark.camera.catalog.models import Catalog
-from earmark.camera.findings import Claim, Verification
-from earmark.camera.fscs import PAPER_FEATURES, whole
-from earmark.camera.matching import explanation
-from earmark.camera.matching.likelihood import Matcher, Posterior
-from earmark.camera.reading.observations import Known, observe
+from earmark.camera.catalog.names import are_variants
+from earmark.camera.findings import Claim, ClaimVerdict, Evidence, Verification
+from earmark.camera.matching import explanation, notes
+from earmark.camera.matching.likelihood import LEADERS, NAME_ODDS, Matcher, Posterior
+from earmark.camera.reading.observations import Known, Observation, observe
 from earmark.errors import InputError
-from earmark.findings import Caveat
+from earmark.findings import Caveat, Refusal, at_bound
 
-# A short list of values is taken at its word. Most long shop listings have a slip or two.
-_SHORT_LIST = 12
-# "Moderate" support on the verbal scale.
-_DECISIVE_LOG10_LR = 1.0
-_MOST_NAMES_SEARCHED = 20_000
+# "Moderate" support on the verbal scale: the least that an accusation needs.
+DECISIVE_LOG10_LR = 1.0
+_MOST_VARIANTS = 8
+
+_NAME_ONLY = Caveat(
+    "name-only",
+    "Only the name was checked, against the catalogue's list. A device can report any name.",
+)
 
 
-def check_claim(catalog: Catalog, posterior: Posterior, model: str) -> Claim:
-    """Compare an observation with the model of this name; of several, with the best fit."""
-    named = catalog.find(model)
+def check_claim(
+    matcher: Matcher,
+    posterior: Posterior,
+    model: str,
+    named: Sequence[int],
+    *,
+    is_denied: bool = False,
+) -> Claim:
+    """Compare an observation with the models that go by a name.
+
+    `is_denied` tells that the source itself names another listed model, which fits no worse.
+    """
     if not named:
         return Claim(model, "not-in-catalog")
-    best = max(named, key=posterior.scores.item)
-    (evidence,) = explanation.evidence_for(catalog, posterior, [best])
-    compared = [one.feature for one in evidence if one.agreement != "not listed"]
-    contradictions = tuple(one.feature for one in evidence if one.agreement == "differs")
-    is_basic = any(
-        whole(catalog.feature(key)) in (*PAPER_FEATURES, "brand") for key in contradictions
+    name, evidence = _best_variant(matcher, posterior, named)
+    is_tested = any(
+        one.agreement == "differs" or (one.feature != "brand" and one.agreement != "not listed")
+        for one in evidence
     )
-    log10_lr = explanation.log10_lr(posterior, named)
-    if contradictions and (len(compared) <= _SHORT_LIST or log10_lr <= -_DECISIVE_LOG10_LR):
+    if not (is_tested or is_denied):
+        return Claim(model, "inconclusive", name, evidence=evidence)
+    ratio = explanation.ratio_for(matcher, posterior, named, name, NAME_ODDS if is_denied else 1)
+    differing = [one.feature for one in evidence if one.agreement == "differs"]
+    # One figure that often varies between sources is no ground for an accusation.
+    is_firm = is_denied or sum(2 - matcher.catalog.feature(key).varies for key in differing) > 1
+    verdict: ClaimVerdict = "inconclusive"
+    if is_firm and ratio.log10_lr <= -DECISIVE_LOG10_LR:
         verdict = "contradicted"
-    elif contradictions:
-        verdict = (
-            "consistent" if log10_lr >= _DECISIVE_LOG10_LR and not is_basic else "inconclusive"
-        )
-    else:
-        is_tested = bool(set(compared) - {"brand"}) and log10_lr > -_DECISIVE_LOG10_LR
-        verdict = "consistent" if is_tested else "inconclusive"
-    return Claim(model, verdict, catalog.names[best], log10_lr, contradictions, evidence)  # type: ignore[arg-type]
+    elif not is_denied and _speaks_for(posterior, ratio.log10_lr, differs=bool(differing)):
+        verdict = "consistent"
+    return Claim(model, verdict, name, *ratio, ("model",) * is_denied + tuple(differing), evidence)
+
+
+def _best_variant(
+    matcher: Matcher, posterior: Posterior, named: Sequence[int]
+) -> tuple[str, tuple[Evidence, ...]]:
+    """Return the variant of a name that differs least; among equals, the plainest name."""
+    ranked = sorted(named, key=posterior.scores.item, reverse=True)[:_MOST_VARIANTS]
+    names = (matcher.catalog.names[model] for model in ranked)
+    return min(
+        zip(names, explanation.evidence_for(matcher, posterior, np.array(ranked)), strict=True),
+        key=lambda pair: (sum(one.agreement == "differs" for one in pair[1]), len(pair[0])),
+    )
+
+
+def _speaks_for(posterior: Posterior, log10_lr: float, *, differs: bool) -> bool:
+    if differs:
+        return log10_lr >= DECISIVE_LOG10_LR
+    # A low setting favours lesser models, but says nothing against one that can reach it.
+    only_bounds = all(is_setting or key == "brand" for key, _, is_setting in posterior.observed)
+    return only_bounds or log10_lr > -DECISIVE_LOG10_LR
+
+
+def claim_caveats(catalog: Catalog, claim: Claim) -> Iterator[Caveat]:
+    """Yield what to know about a claim that could not be weighed."""
+    if claim.verdict == "not-in-catalog":
+        if similar := catalog.index.similar(claim.model):
+            yield Caveat("similar-names", f"The catalogue has {listing(similar)}.")
+    elif claim.log10_lr is None:
+        yield _NAME_ONLY
 
 
 def verify(catalog: Catalog, known: Known, model: str | None = None) -> Verification:
     """Check what is known against `model`, or against the model that the source itself names.
 
-    "consistent" means that nothing speaks against the claim, not that no other model fits.
+    Args:
+        catalog: From `load_catalog`.
+        known: Typed text, a mapping of names to values, or an `Observation`.
+        model: The claimed model, by any name that `Catalog.find` knows.
+
+    Returns:
+        "contradicted" only if a feature differs and the evidence as a whole is at least 10 to 1
+        against the claim. "consistent" does not mean that no other model fits.
+
+    Raises:
+        InputError: No model is claimed.
+
+    Example:
+        >>> from earmark.camera import DEMO_CATALOG, load_catalog
+        >>> verify(load_catalog(DEMO_CATALOG), "bullet, 8 MP, 1.45 kg", "Heron D210").verdict
+        'contradicted'
     """
-    observation = observe(catalog, known)
-    model = model or observation.claim
-    if not model:
-        where = f"{observation.label} " if observation.label else "it "
-        raise InputError(observation.input.path, f"{where}names no model; give one with --model")
-    posterior = Matcher.of(catalog).posterior(observation.comparable(catalog))
-    claim = check_claim(catalog, posterior, model)
-    caveats = list(explanation.reading_caveats(catalog, observation, posterior))
-    if claim.verdict == "not-in-catalog":
-        similar = difflib.get_close_matches(model, catalog.names[:_MOST_NAMES_SEARCHED], 3, 0.7)
-        if similar:
-            caveats.append(
-                Caveat("similar-names", f"The catalogue has {explanation.listing(similar)}.")
-            )
-    order, shortlisted = posterior.ranking(explanation.LEADERS)
-    leaders = order[: explanation.LEADERS if posterior.observed else 0]
+    (answer,) = verify_all(catalog, [known], model)
+    if isinstance(answer, Refusal):
+        raise InputError(answer.input.path, answer.error)
+    return answer
+
+
+def verify_all(
+    catalog: Catalog, cameras: Iterable[Known], model: str | None = None
+) -> list[Verification | Refusal]:
+    """As `verify` for each camera, and faster. One that names no model is refused."""
+    matcher = Matcher.of(catalog)
+    observations = [observe(catalog, known) for known in cameras]
+    posteriors = matcher.posteriors(one.comparable(catalog) for one in observations)
+    return [
+        _verification(matcher, observation, posterior, model)
+        for observation, posterior in zip(observations, posteriors, strict=True)
+    ]
+
+
+def _verification(
+    matcher: Matcher, observation: Observation, posterior: Posterior, model: str | None
+) -> Verification | Refusal:
+    catalog = matcher.catalog
+    if not (claimed := model or observation.claim):
+        who = observation.label or "it"
+        return Refusal(observation.input, f"{who} names no model; state the claimed one")
+    brand, own = observation.values.get("brand"), observation.claim
+    named = catalog.find(claimed, brand)
+    others = catalog.find(own, brand) if own else []
+    is_other = own and not set(named) & set(others) and not are_variants(own, claimed)
+    fits = [max(map(posterior.scores.item, models), default=-np.inf) for models in (others, named)]
+    claim = check_claim(
+        matcher, posterior, claimed, named, is_denied=bool(is_other) and fits[0] >= fits[1]
+    )
+    caveats, verdict = list(claim_caveats(catalog, claim)), claim.verdict
+    if claim.log10_lr and matcher.parameters.ratio.is_at_bound(claim.log10_lr):
+        caveats.append(at_bound(claim.log10_lr))
+    if is_other:
+        caveats.append(Caveat("names-other-model", f"The source itself names {own}."))
+        verdict = "inconclusive" if verdict == "consistent" else verdict
+    leaders = posterior.order[: LEADERS if posterior.observed else 0]
     return Verification(
         input=observation.input,
         label=observation.label,
-        verdict=claim.verdict,
-        model=model,
+        verdict=verdict,
+        model=claimed,
         listed_as=claim.listed_as,
         log10_lr=claim.log10_lr,
+        propositions=claim.propositions,
         contradictions=claim.contradictions,
         evidence=claim.evidence,
-        candidates=explanation.candidates(catalog, posterior, leaders, shortlisted),
+        candidates=explanation.candidates(matcher, posterior, leaders, posterior.shortlisted),
         observed=as_json(observation.values),
+        settings=tuple(sorted(observation.settings)),
         unread=tuple(observation.unread),
         unrecognised=tuple(observation.unrecognised),
-        caveats=tuple(caveats),
-        provenance=explanation.provenance(catalog, observation, method="likelihood"),
+        caveats=(*caveats, *notes.reading_caveats(catalog, observation, posterior.observed)),
+        provenance=notes.provenance(catalog, observation, method="likelihood"),
     )

@@ -9,7 +9,6 @@ from typing import Any
 
 from earmark.errors import InputError
 from earmark.io.files import PathLike
-from earmark.io.text import read_text
 
 MAX_DOCUMENT_BYTES = 192 * 2**20
 MAX_XML_CHARACTERS = 16 * 2**20
@@ -40,12 +39,7 @@ def syntax_of(path: PathLike, text: str = "") -> str | None:
         return named
     if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
         return "json"
-    return "xml" if re.match(r"\s*<(?:\?xml|[\w:-]+\s+(?:xmlns|version))", text) else None
-
-
-def read_documents(path: PathLike) -> list[Any]:
-    """Return each document in a JSON, JSON Lines, YAML or XML file."""
-    return parse_documents(path, read_text(path, limit=MAX_DOCUMENT_BYTES))
+    return "xml" if re.match(r"\s*<(?:\?xml|[\w:-]+\s+(?:xmlns|version|scanner))", text) else None
 
 
 def parse_documents(path: PathLike, text: str) -> list[Any]:
@@ -121,7 +115,7 @@ def _yaml(text: str) -> Iterator[Any]:
     anchors: dict[str, tuple[Any, int]] = {}
     nodes = 0
     try:
-        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(str(text))
         while event := parser.get_event():
             kind = type(event)
             if kind is yaml.ScalarEvent:

@@ -1,87 +1,116 @@
 """What a picture or a video clip says about its camera. No pixel is decoded."""
 
-import math
+import contextlib
+import importlib
+import io
 import re
+import struct
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from earmark.errors import InputError
+from earmark.io.exif import Tags, read_cr3, read_tiff, tags_in
 from earmark.io.ffmpeg import open_container
 from earmark.io.files import PathLike, open_input
 
-_PICTURE = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|GIF8|BM....\0\0\0\0", re.S)
+# Pillow's readers by their signatures. Called directly they read any size, as nothing is decoded.
+_PILLOW = {
+    rb"\xff\xd8\xff": "Jpeg",
+    rb"\x89PNG": "Png",
+    rb"RIFF....WEBP": "WebP",
+    rb"GIF8": "Gif",
+    rb"BM....\0\0\0\0": "Bmp",
+    rb"....ftypavi[fs]": "Avif",
+}
+_TIFF = re.compile(rb"II[*+U]\0|MM\0[*+]|IIR[OS]|MMOR")
+_HEIF = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", re.S)
+_CR3, _RAF = re.compile(rb"....ftypcrx ", re.S), b"FUJIFILMCCD-RAW"
+_RAF_PREVIEW_AT, _RAF_PREVIEW_BYTES = 84, 2**20
 _VIDEO = re.compile(
     rb"....(ftyp|moov|mdat)|\x1a\x45\xdf\xa3|RIFF....AVI |FLV\x01|\0\0\0?\x01[^\0]|DHAV|IMKH"
     rb"|\x30\x26\xb2\x75|(....)?G[\x40-\x5f]\x00.{185}(....)?G",
     re.S,
 )
 _VIDEO_SUFFIXES = {".ts", ".mts", ".m2ts", ".dav", ".264", ".h264", ".265", ".h265", ".mxf", ".mpg"}
-# Pillow's other readers are left out: one of them starts Ghostscript.
-_PICTURE_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP")
-_EXIF_DIRECTORY = 0x8769
-_EXIF_TEXT = {"Make": 0x010F, "Model": 0x0110, "Software": 0x0131}
-_EXIF_NUMBERS = {
-    "ExposureTime": 0x829A,
-    "FNumber": 0x829D,
-    "ISOSpeedRatings": 0x8827,
-    "FocalLength": 0x920A,
-    "FocalLengthIn35mmFilm": 0xA405,
-}
+# The start of a key frame, which makes a decoder take up the parameter sets before it.
+_FIRST_SLICE = {"h264": b"\x65\x88\x84\x00\x10\xff", "hevc": b"\x26\x01\xaf\x08\x40\xff"}
+_START_CODE = b"\0\0\0\1"
+_MOST_PIXELS = 8192 * 8192
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, OverflowError, struct.error)
 
 
 @dataclass(frozen=True)
 class Footage:
-    """A picture or clip. `tags` uses EXIF's names; only a clip has a codec and a frame rate."""
+    """A picture or clip. `tags` uses EXIF's names; only a clip has a codec and a frame rate.
+
+    The size is 0 × 0 where a raw photo does not tell it.
+    """
 
     width: int
     height: int
     codec: str | None = None
     frame_rate: float | None = None
-    tags: dict[str, str | float] = field(default_factory=dict)
+    tags: Tags = field(default_factory=dict)
 
 
 def read_footage(path: PathLike) -> Footage | None:
-    """Return the properties of a picture or a clip, or None if the file is neither."""
+    """Return the properties of a picture, a raw photo or a clip, or None if the file is none."""
     with open_input(path) as file:
         head = file.read(512)
         file.seek(0)
-        if _PICTURE.match(head):
-            return _picture(path, file)
+        try:
+            # Pillow warns of odd tags, which matters only to those who decode.
+            with warnings.catch_warnings(action="ignore"):
+                if picture := _picture(head, file):
+                    return picture
+        except _DAMAGE as error:
+            raise InputError(path, "the picture's header is damaged or incomplete") from error
         if _VIDEO.match(head) or PurePath(str(path)).suffix.lower() in _VIDEO_SUFFIXES:
             return _clip(path, file)
     return None
 
 
-def _picture(path: PathLike, file: BinaryIO) -> Footage:
-    from PIL import Image
+def _picture(head: bytes, file: BinaryIO) -> Footage | None:
+    if _TIFF.match(head) or _CR3.match(head):
+        size, tags = read_cr3(file) if _CR3.match(head) else read_tiff(file)
+        if not (tags or all(size)):
+            raise ValueError("no directory")
+        return Footage(*size, tags=tags)
+    if _HEIF.match(head):
+        import pillow_heif
 
-    try:
-        # Pillow warns of large pictures and odd tags, which matters only to those who decode.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(file, "r", _PICTURE_FORMATS) as im,
-        ):
-            # The base class reads only the header; PNG's own method would decode the picture.
-            exif = Image.Image.getexif(im)
-            return Footage(*im.size, tags=_exif_tags({**exif, **exif.get_ifd(_EXIF_DIRECTORY)}))
-    except Image.DecompressionBombError as error:
-        raise InputError(path, "the picture has more than the limit of 178 megapixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(path, "the picture's header is damaged or incomplete") from error
+        photo = pillow_heif.open_heif(file)
+        return Footage(*photo.size, tags=tags_in(photo.info.get("exif")))
+    if head.startswith(_RAF):
+        file.seek(struct.unpack_from(">I", head, _RAF_PREVIEW_AT)[0])
+        return Footage(
+            0, 0, tags=_by_pillow("Jpeg", io.BytesIO(file.read(_RAF_PREVIEW_BYTES))).tags
+        )
+    kind = next((name for start, name in _PILLOW.items() if re.match(start, head, re.S)), None)
+    return _by_pillow(kind, file) if kind else None
 
 
-def _exif_tags(exif: dict[int, Any]) -> dict[str, str | float]:
-    tags: dict[str, str | float] = {}
-    for name, tag in _EXIF_TEXT.items():
-        if isinstance(text := exif.get(tag), str) and text.strip("\0 "):
-            tags[name] = text.strip("\0 ")
-    for name, tag in _EXIF_NUMBERS.items():
-        # Zero, and zero over zero, are how EXIF says "unknown".
-        if hasattr(number := exif.get(tag), "real") and 0 < float(number or 0) < math.inf:
-            tags[name] = float(number or 0)
-    return tags
+def _by_pillow(kind: str, file: BinaryIO) -> Footage:
+    reader = getattr(importlib.import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
+    picture = reader(file)
+    software = picture.info.get("Software")
+    named: Tags = {"Software": software} if isinstance(software, str) else {}
+    return Footage(*picture.size, tags=named | tags_in(picture.info.get("exif")))
+
+
+def coded_size(codec: str, parameter_sets: Sequence[bytes]) -> tuple[int, int] | None:
+    """Return the picture size that an "h264" or "hevc" stream's parameter sets declare."""
+    import av
+
+    sets = b"".join(_START_CODE + one for one in parameter_sets)
+    decoder = av.VideoCodecContext.create(codec, "r")
+    decoder.extradata, decoder.options = sets, {"max_pixels": str(_MOST_PIXELS)}
+    with contextlib.suppress(av.FFmpegError):
+        decoder.decode(av.Packet(sets + _START_CODE + _FIRST_SLICE[codec]))
+    return (decoder.width, decoder.height) if decoder.width else None
 
 
 def _clip(path: PathLike, file: BinaryIO) -> Footage:
@@ -95,10 +124,10 @@ def _clip(path: PathLike, file: BinaryIO) -> Footage:
             if not videos:
                 raise InputError(path, "the file has no video stream that earmark can read")
             video = max(videos, key=lambda s: s.codec_context.width * s.codec_context.height)
-            tags: dict[str, str | float] = {
+            tags: Tags = {
                 name.title(): text
                 for key, text in container.metadata.items()
-                if (name := key.rpartition(".")[2].lower()) in ("make", "model")
+                if (name := key.rpartition(".")[2].lower()) in ("make", "model", "software")
             }
             # A bare stream has no clock; FFmpeg would report its own default.
             timed = video.average_rate and container.format.name not in ("h264", "hevc")

@@ -1,7 +1,7 @@
 """Canonical values in words, and in the form they take in JSON."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -13,8 +13,11 @@ _MOST_ITEMS = 4
 
 
 @functools.lru_cache(maxsize=2**14)
-def show(feature: Feature, value: Value) -> str:
-    """Return a value as a reader expects it: "Ø110 × 81 mm", "1/100,000 to 1/3 s"."""
+def show(feature: Feature, value: Value, most_items: int | None = _MOST_ITEMS) -> str:
+    """Return a value as a reader expects it: "Ø110 × 81 mm", "1/100,000 to 1/3 s".
+
+    With all its items, the text reads back as the value, to four digits.
+    """
     unit = feature.unit if feature.unit in ("", "°", "x", "%") else f" {feature.unit}"
     match value:
         case str():
@@ -23,7 +26,7 @@ def show(feature: Feature, value: Value) -> str:
             return f"Ø{_number(value.diameter)} × {_number(value.height)}{unit}"
         case Illumination():
             modes = (("colour", value.color), ("B/W", value.bw), ("IR", value.ir))
-            return ", ".join(f"{mode} {lux:g}" for mode, lux in modes if lux is not None) + unit
+            return ", ".join(f"{mode}: {lux:g}{unit}" for mode, lux in modes if lux is not None)
         case float() | int():
             return _number(value) + unit
     if feature.reader == "size":
@@ -34,8 +37,8 @@ def show(feature: Feature, value: Value) -> str:
         items = [f"{width} × {height}" for width, height in value]
     else:
         items = [item if isinstance(item, str) else _interval(feature, item) for item in value]
-    more = f" and {len(items) - _MOST_ITEMS} more" if len(items) > _MOST_ITEMS else ""
-    return ", ".join(items[:_MOST_ITEMS]) + unit + more
+    hidden = len(items) - len(items[:most_items])
+    return ", ".join(items[:most_items]) + unit + (f" and {hidden} more" if hidden else "")
 
 
 def _number(number: float) -> str:
@@ -55,9 +58,15 @@ def as_json(values: Mapping[str, Value]) -> dict[str, Any]:
     """Return values by feature, with "sensor.format" and "sensor.type" nested under "sensor"."""
     nested: dict[str, Any] = {}
     for key, value in msgspec.to_builtins(dict(values)).items():
-        parent, _, child = key.partition(".")
-        if child:
+        if "." in key:
+            parent, _, child = key.partition(".")
             nested.setdefault(parent, {})[child] = value
         else:
             nested[key] = value
     return nested
+
+
+def listing(names: Sequence[str], most: int = 6) -> str:
+    """Return "a, b and c", or "a, b and 7 more"."""
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

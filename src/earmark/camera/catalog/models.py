@@ -1,7 +1,6 @@
 """A catalogue of camera models: one column of canonical values for each feature."""
 
 import functools
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
@@ -9,14 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Indices
 from earmark.camera.catalog import vocabulary
+from earmark.camera.catalog.names import NameIndex
 from earmark.camera.catalog.values import Value
 from earmark.camera.catalog.vocabulary import Feature, Meaning
-from earmark.camera.findings import Unread
+from earmark.camera.findings import SheetSummary, Unread
 from earmark.camera.matching.comparisons import Kernel, kernel_for
-from earmark.findings import Input
+from earmark.findings import Caveat, Input
 
-Indices = NDArray[np.intp]
 Kept = TypeVar("Kept")
 
 
@@ -70,6 +70,7 @@ class Catalog:
 
     `own_names` maps the catalogue's own column names to the features they became, and `unread`
     lists the values that could not be read, each with the first place where it occurs.
+    `sheets` tells what became of each datasheet, if the catalogue was made from any.
     """
 
     source: Input
@@ -80,6 +81,8 @@ class Catalog:
     own_names: Mapping[str, tuple[Meaning, ...]] = field(default_factory=dict)
     unread: Sequence[Unread] = ()
     ignored: Sequence[str] = ()
+    sheets: Sequence[SheetSummary] = ()
+    caveats: tuple[Caveat, ...] = ()
     # Comparisons made so far. They are rebuilt, not copied, in another process.
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -122,6 +125,11 @@ class Catalog:
         """Return every column's codes, as (features, models)."""
         return np.array([column.codes for column in self.columns.values()], np.int32)
 
+    @functools.cached_property
+    def places(self) -> dict[str, int]:
+        """Return each feature's row in `codes`."""
+        return {key: place for place, key in enumerate(self.columns)}
+
     def select(self, models: Indices | None = None, keys: Iterable[str] | None = None) -> "Catalog":
         """Return a catalogue of some of the models, or with some of the features."""
         kept = np.arange(len(self)) if models is None else models
@@ -136,46 +144,17 @@ class Catalog:
         )
         return replace(self, names=names, ids=ids, aliases=aliases, columns=columns)
 
-    def find(self, name: str) -> list[int]:
-        """Return the models of this name, identifier or alias, with or without their brand."""
-        keys = (_plain(name), _plain(_bare_name(re.sub(r"\(.*?\)", "", name))))
-        return next((index[key] for key in keys for index in self._by_name if key in index), [])
+    def find(self, name: str, brand: str | None = None) -> list[int]:
+        """Return the models that go by this name, within `brand` unless the name has its own.
+
+        Regional names, EXIF names and order codes count: "ILCE-6400" finds "Sony a6400".
+        """
+        return self.index.find(name, brand)
 
     @functools.cached_property
-    def _by_name(self) -> list[dict[str, list[int]]]:
-        """Index the models by their names as written, then by ever looser forms of them."""
-        written, loose, aliased = ({} for _ in range(3))  # type: ignore[var-annotated]
-        for model, name in enumerate(self.names):
-            brand = _plain(self.brand(model) or "")
-            # "PowerShot S100 (Digital IXUS)" and "C210 (India)" go by either part.
-            parts = [part for part in re.split(r"[()]| / ", name) if part.strip()]
-            for index, spellings in (
-                (written, [name, self.ids[model]]),
-                (loose, [*parts[:1], *(part for part in parts[1:] if re.search(r"\d", part))]),
-                (
-                    aliased,
-                    [
-                        *self.aliases[model].split(";"),
-                        *_designations(name),
-                        *map(_bare_name, parts[:1]),
-                    ],
-                ),
-            ):
-                bare = {_plain(spelling).removeprefix(brand) for spelling in spellings} - {""}
-                for key in bare | {brand + key for key in bare}:
-                    index.setdefault(key, []).append(model)
-        return [written, loose, aliased]
-
-
-def _plain(name: str) -> str:
-    return "".join(vocabulary.words(name.replace("+", "plus")))
-
-
-def _bare_name(name: str) -> str:
-    return re.sub(vocabulary.NAMES["not_of_a_name"], "", name, flags=re.IGNORECASE)
-
-
-def _designations(name: str) -> list[str]:
-    """Return "DSC-H300" for "Sony Cyber-shot DSC-H300", as the camera's own EXIF data has it."""
-    endings = (part.split()[-1] for part in re.split(r"[()]| / ", name) if part.strip())
-    return [word for word in endings if re.search(r"\d", word) and re.search(r"[A-Za-z]", word)]
+    def index(self) -> NameIndex:
+        """Return the index of the models' and the brands' names."""
+        brands = self.columns.get("brand")
+        spelt = [*brands.values, None] if brands else [None]
+        codes = brands.codes.tolist() if brands else [0] * len(self)
+        return NameIndex(self.names, self.ids, self.aliases, [spelt[code] for code in codes])

@@ -5,7 +5,7 @@ import numpy as np
 
 from earmark.camera.catalog.display import show
 from earmark.camera.catalog.models import Catalog
-from earmark.camera.findings import Unread
+from earmark.camera.findings import SheetSummary, Unread
 from earmark.camera.fscs import Fscs, whole
 from earmark.findings import Finding
 
@@ -26,7 +26,10 @@ class FeatureSummary(msgspec.Struct, frozen=True):
 
 
 class Survey(Finding, frozen=True, kw_only=True):
-    """`ceiling` is the best possible top-1 accuracy when every listed value is known."""
+    """`ceiling` is the best possible top-1 accuracy when every listed value is known.
+
+    `sheets` tells what was read from each datasheet, or why the file was left out.
+    """
 
     models: int
     features: list[FeatureSummary]
@@ -34,6 +37,7 @@ class Survey(Finding, frozen=True, kw_only=True):
     ignored_columns: list[str]
     indistinguishable: list[list[str]]
     ceiling: float
+    sheets: list[SheetSummary]
 
 
 def survey(catalog: Catalog) -> Survey:
@@ -66,4 +70,6 @@ def survey(catalog: Catalog) -> Survey:
         ignored_columns=list(catalog.ignored),
         indistinguishable=sorted((g for g in groups.values() if len(g) > 1), key=len, reverse=True),
         ceiling=round(len(groups) / len(catalog), 4),
+        sheets=list(catalog.sheets),
+        caveats=catalog.caveats,
     )

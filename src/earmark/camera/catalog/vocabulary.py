@@ -16,13 +16,18 @@ NAMES: dict[str, Any] = _SOURCE["names"]
 
 _KINDS: dict[Kind, tuple[str, ...]] = {
     "phrase": ("term", "brand", "flag", "sensor", "year", "processor", "phrase"),
-    "number": ("number", "size", "illumination", "nearest", "either_way"),
+    "number": ("number", "size", "illumination", "nearest", "either_way", "frame_rate"),
     "collection": ("terms", "codes", "resolutions", "focal_lengths", "items"),
 }
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r'°[cf]?|[^\W_]+|["%]')
+# "Angle of View (H)", where a lone letter would otherwise be filler, as in "Size (W x H)".
+_DIRECTION = re.compile(r"(?:(?<=view)|(?<=fov)|(?<=angle)) ?\(([hvdo])\)", re.IGNORECASE)
+_DIRECTIONS = {"h": "horizontal", "v": "vertical", "d": "diagonal", "o": "diagonal"}
 _FILLER = frozenset(NAMES["filler"])
 _RANK_OF_GUESS = 100
+# That of a value found without a label, which yields to every field.
+RANK_OF_MENTION = 1000
 _LONGEST_NAME = 120
 
 
@@ -47,6 +52,8 @@ class Feature:
     open: bool = False
     pattern: str = ""
     avoid: str = ""
+    varies: bool = False
+    gathers: bool = False
     largest: bool = False
     none: float | None = None
     group: str = ""
@@ -104,9 +111,14 @@ def terms_of(table: str) -> list[tuple[str, re.Pattern[str]]]:
 
 
 @functools.cache
-def families_of(table: str) -> dict[str, str]:
-    """Map terms that people use for one another to a common word."""
-    return dict(term.split("/") for term in _SOURCE["terms"].get(table, {}) if "/" in term)
+def _families(table: str) -> dict[str, frozenset[str]]:
+    terms = (term.split("/") for term in _SOURCE["terms"].get(table, {}))
+    return {names[0]: frozenset(names) for names in terms}
+
+
+def kin_of(table: str, term: str) -> frozenset[str]:
+    """Return a term and the words that people use for it too: "turret" and "dome"."""
+    return _families(table).get(term) or frozenset([term])
 
 
 def words(name: str) -> list[str]:
@@ -124,7 +136,7 @@ def _keys(name_words: list[str]) -> tuple[str, str, str]:
     for word in name_words:
         singular = word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word
         stem = _SOURCE["spellings"].get(word) or _SOURCE["spellings"].get(singular, singular)
-        if word not in _FILLER and stem not in stems:
+        if word not in _FILLER and singular not in _FILLER and stem not in stems:
             stems.append(stem)
     return "=" + " ".join(name_words), "".join(stems), " ".join(sorted(stems))
 
@@ -205,6 +217,7 @@ def _tails(name: str) -> list[str]:
 @functools.lru_cache(maxsize=8192)
 def meanings(name: str) -> tuple[Meaning, ...]:
     """Return the known features that a field of this name may hold."""
+    name = _DIRECTION.sub(lambda found: f" {_DIRECTIONS[found[1].lower()]}", name)
     tails = _tails(name) if len(name) <= _LONGEST_NAME else []
     return tuple(next(filter(None, (_with_unit(words(tail)) for tail in tails)), ()))
 
@@ -232,3 +245,20 @@ def is_known(name: str) -> bool:
     return len(name) <= _LONGEST_NAME and bool(
         meanings(name) or role(name)[0] not in ("", "ignored")
     )
+
+
+@functools.lru_cache(maxsize=8192)
+def is_among(name: str, names: str) -> bool:
+    """Tell whether a field's name is in one of the lists under [names]."""
+    return name_key(name) in _keys_of(names)
+
+
+@functools.cache
+def _keys_of(names: str) -> frozenset[str]:
+    return frozenset(map(name_key, NAMES[names]))
+
+
+@functools.lru_cache(maxsize=8192)
+def says(name: str, pattern: str) -> bool:
+    """Tell whether a field's name matches one of the patterns under [names]."""
+    return bool(re.search(NAMES[pattern], " ".join(words(name[:_LONGEST_NAME]))))

@@ -1,7 +1,7 @@
 """Levels of agreement between observed values and every value of a feature in a catalogue.
 
 A level is a number from 0 to 1 for each catalogue value: "equal within 4%", "the same lower
-end", "a subset". How often a true model shows each level is fitted; see `likelihood.py`.
+end", "a subset". How often a true model shows each level is fitted; see `ratios.py`.
 """
 
 import functools
@@ -11,14 +11,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Singles
 from earmark.camera.catalog.values import Value, sensor_diagonal, sides
-from earmark.camera.catalog.vocabulary import Feature, families_of
+from earmark.camera.catalog.vocabulary import Feature, kin_of
 from earmark.camera.findings import Agreement
 
-Floats = NDArray[np.float32]
 Names = tuple[str, ...]
 # Squared distances, and a column of -1 / (2 width²).
-Band = tuple[Floats, Floats]
+Band = tuple[Singles, Singles]
 
 # From the rounding of a copied figure to a rough estimate, in steps of about three.
 _WIDTHS = {"exact": 2e-5, "0.5%": 0.005, "1.5%": 0.015, "4%": 0.04, "12%": 0.12, "35%": 0.35}
@@ -38,7 +38,7 @@ AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
 AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
 
 
-def _bells(*bands: Band) -> Floats:
+def _bells(*bands: Band) -> Singles:
     """Return exp(squared distance × sharpness), one level for each sharpness of each band."""
     observed, _, values = bands[0][0].shape
     # One array, filled in place: fresh memory costs more here than the arithmetic does.
@@ -61,25 +61,25 @@ class Kernel:
     levels: ClassVar[Names]
     agreeing: ClassVar[Names]
     close: ClassVar[Names]
-    positions: Floats
+    positions: Singles
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         """Return (observed, levels, values); NaN where two values have no part in common."""
         raise NotImplementedError
 
     @functools.cached_property
-    def chances(self) -> Floats:
+    def chances(self) -> Singles:
         """Return roughly how often two unrelated cameras agree at each level."""
         by_level = [_WIDTHS.get(level.split()[0], _CHANCE_OF_WORDS) for level in self.levels]
         return np.array(by_level, np.float32)
 
-    def agreement(self, levels: Floats, *, is_setting: bool = False) -> NDArray[np.int8]:
-        """Return the place in `AGREEMENTS` of each value, from one observed value's levels."""
+    def agreement(self, levels: Singles, *, is_setting: bool = False) -> NDArray[np.int8]:
+        """Return (observed, values): places in `AGREEMENTS`, from the levels of `compare`."""
         agreeing, close = ((self.levels[-1],), ()) if is_setting else (self.agreeing, self.close)
-        found = np.where(np.isnan(levels[0]), NOT_LISTED, DIFFERS).astype(np.int8)
+        found = np.isnan(levels[:, 0]).view(np.int8) + np.int8(DIFFERS)
         for names, agreement in ((close, CLOSE), (agreeing, AGREES)):
             for name in names:
-                found[levels[self.levels.index(name)] > 0.5] = agreement
+                found[levels[:, self.levels.index(name)] > 0.5] = agreement
         return found
 
 
@@ -94,11 +94,11 @@ class _Scaled(Kernel):
         self._known = self._scale(values).T.copy()
         self.positions = np.nansum(self._known, axis=0) / len(self._known) ** 0.5
 
-    def _scale(self, values: Sequence[Value]) -> Floats:
+    def _scale(self, values: Sequence[Value]) -> Singles:
         numbers = np.array([self._as_numbers(value) for value in values], float)
         return np.asarray(np.arcsinh(numbers / self._near_zero), np.float32)
 
-    def _excess(self, observed: Sequence[Value]) -> Floats:
+    def _excess(self, observed: Sequence[Value]) -> Singles:
         """Return (observed, components, values): by how much the catalogue's value is larger."""
         return self._known - self._scale(observed)[:, :, None]
 
@@ -108,10 +108,10 @@ class Number(_Scaled):
     agreeing = ("4%",)
     close: ClassVar[Names] = ("12%",)
 
-    def _between(self, excess: Floats) -> list[Band]:
+    def _between(self, excess: Singles) -> list[Band]:
         return []
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         excess = self._excess(observed)
         beyond = (np.minimum(excess + _SLACK, 0) ** 2, _SLACK_SHARPNESS)
         return _bells((excess**2, _SHARPNESS), *self._between(excess), beyond)
@@ -123,7 +123,7 @@ class Weight(Number):
     levels = (*_WIDTHS, "lighter", "much lighter", "at most")
     close = ("12%", "lighter", "much lighter")
 
-    def _between(self, excess: Floats) -> list[Band]:
+    def _between(self, excess: Singles) -> list[Band]:
         return [(np.square(excess - _LIGHTER), _LIGHTER_SHARPNESS)]
 
 
@@ -133,10 +133,10 @@ class Vector(_Scaled):
     levels = (*_WIDTHS, "1.5% but one", "4% but one", "12% but one")
     agreeing, close = ("4%",), ("12%", "4% but one")
 
-    def _squared_distances(self, observed: Sequence[Value]) -> Floats:
+    def _squared_distances(self, observed: Sequence[Value]) -> Singles:
         return self._excess(observed) ** 2
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         squared = self._squared_distances(observed)
         total = squared.sum(axis=1, keepdims=True)
         if np.isnan(total).any():
@@ -153,7 +153,7 @@ class Vector(_Scaled):
 class Size(Vector):
     """Sides are paired by length. With one missing, each of the others takes the nearest."""
 
-    def _squared_distances(self, observed: Sequence[Value]) -> Floats:
+    def _squared_distances(self, observed: Sequence[Value]) -> Singles:
         seen, known = self._scale(observed)[:, :, None], self._known
         squared = (known - seen) ** 2
         if (partial := np.isnan(known[2])).any():
@@ -164,16 +164,19 @@ class Size(Vector):
 
 
 class Interval(_Scaled):
+    """Two ends. A sheet that gives every lens option lies "around" a catalogue that gives one."""
+
     levels: ClassVar[Names] = (
         *("exact", "1.5%", "4%", "12%"),
-        *("same low", "near low", "same high", "near high", "inside"),
+        *("same low", "near low", "same high", "near high", "around", "inside"),
     )
-    agreeing, close = ("4%",), ("12%", "same low", "same high", "inside")
+    agreeing, close = ("4%",), ("12%", "same low", "same high", "around", "inside")
 
-    def _beyond(self, below: Floats, above: Floats) -> list[Band]:
-        return [(np.maximum(np.maximum(below, -above), 0) ** 2, _SLACK_SHARPNESS)]
+    def _beyond(self, below: Singles, above: Singles) -> list[Band]:
+        around, inside = np.maximum(-below, above), np.maximum(below, -above)
+        return [(np.maximum(gap, 0) ** 2, _SLACK_SHARPNESS) for gap in (around, inside)]
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         excess = self._excess(observed)
         below, above = excess[:, :1], excess[:, 1:]
         low, high = below**2, above**2
@@ -188,7 +191,7 @@ class Aperture(Interval):
 
     levels = (*Interval.levels, "stopped down")
 
-    def _beyond(self, below: Floats, above: Floats) -> list[Band]:
+    def _beyond(self, below: Singles, above: Singles) -> list[Band]:
         return [*super()._beyond(below, above), (np.maximum(below, 0) ** 2, _SLACK_SHARPNESS)]
 
 
@@ -215,7 +218,7 @@ class Words(Kernel):
         holders = [self._holders[e] for e in self._as_set(value) if e in self._holders]
         return np.bincount(np.concatenate(holders) if holders else [], minlength=len(self.sizes))
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         shared = np.array([[self.shared(value)] for value in observed], np.float32)
         sizes = np.array([[[len(self._as_set(value))]] for value in observed], np.float32)
         jaccard = shared / (self.sizes + sizes - shared)
@@ -235,7 +238,7 @@ class _Listed(Kernel):
         self._set, self._summary = Words(values, tuple), summary
         self.positions = summary.positions
 
-    def compare(self, observed: Sequence[Value]) -> Floats:
+    def compare(self, observed: Sequence[Value]) -> Singles:
         return np.concatenate([self._set.compare(observed), self._summary.compare(observed)], 1)
 
 
@@ -279,8 +282,7 @@ def kernel_for(feature: Feature, values: Sequence[Value]) -> Kernel:
             return Interval(feature, values, list)
         case _, "collection":
             return Words(values, tuple)
-    families = families_of(feature.terms)
-    return Phrase(values, lambda phrase: {phrase, families.get(phrase, phrase)})
+    return Phrase(values, functools.partial(kin_of, feature.terms))
 
 
 KINDS = (Number, Weight, Vector, Size, Interval, Aperture, Words, Phrase, Resolutions, Lenses)

@@ -3,27 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
+from earmark._typing import Floats
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.catalog.vocabulary import FEATURES
 from earmark.camera.matching import comparisons
-from earmark.camera.matching.likelihood import (
-    Matcher,
-    Observed,
-    level_ratios,
-    reliability_names,
-    vote_shares,
-)
-from earmark.camera.matching.parameters import WRONG, Line, Mixture, Parameters, Reliability
+from earmark.camera.matching.calibration import Example, calibrated
+from earmark.camera.matching.likelihood import Matcher
+from earmark.camera.matching.parameters import WRONG, Mixture, Parameters, Reliability
+from earmark.camera.matching.ratios import level_ratios, reliability_names
 from earmark.camera.reading.observations import Observation
-from earmark.evidence.calibration import calibrate
-
-Floats = NDArray[np.float64]
 
 # A feature's shares start from those of its kind, counted as this many observations.
 _KIND_PSEUDOCOUNT = 15.0
@@ -41,40 +33,31 @@ _MEASURED_KINDS = ("<Size>", "<Weight>", "<Number>")
 _STAND_INS = {"<Vector>": "<Size>"}
 
 
-class _Example(msgspec.Struct):
-    observed: list[Observed]
-    model: int
-    weight: float
-
-
 def fit(
     catalog: Catalog, observations: Sequence[Observation], models: Sequence[int], *, seed: int = 0
 ) -> Parameters:
-    """Fit shares of agreement, then weights, then the odds of an unlisted model.
+    """Fit shares of agreement, then weights, then probabilities and the bar for `identified`.
 
     `models` holds the true model of each observation, as a row of the catalogue.
     """
     # Listings of one model copy one datasheet, so they count for less than their number.
     copies = Counter(models)
     examples = [
-        _Example(observation.comparable(catalog), model, copies[model] ** -0.5)
+        Example(observation.comparable(catalog), model, copies[model] ** -0.5)
         for observation, model in zip(observations, models, strict=True)
     ]
     same = _mixtures(catalog, examples)
-    neutral = Line(1.0, 0.0)
-    plain = Matcher(
-        catalog, Parameters({n: Reliability(m, m, 1.0) for n, m in same.items()}, 0, neutral)
-    )
-    siblings = [_Example(one.observed, _nearest_other(plain, one), one.weight) for one in examples]
+    plain = Matcher(catalog, Parameters({n: Reliability(m, m, 1.0) for n, m in same.items()}))
+    siblings = [Example(one.observed, _nearest_other(plain, one), one.weight) for one in examples]
     sibling = same | _mixtures(catalog, siblings)
     for name in same.keys() & {"size", "weight", *_MEASURED_KINDS}:
         sibling[name] = _no_nearer(sibling[name], same[name])
     random = np.random.default_rng(seed)
     thinned = [
-        _Example(kept, one.model, one.weight)
+        Example(kept, one.model, one.weight)
         for one in examples
         for share in _KEPT_SHARES
-        if (kept := [value for value in one.observed if random.random() < share])
+        if (kept := [value for value in one.observed if _is_kept(value[0], share, random)])
     ]
     weights, redundancy = _weights(plain, thinned, random)
     usual = float(np.mean(list(weights.values())))
@@ -84,8 +67,14 @@ def fit(
         )
         for name in sorted(same)
     }
-    absence = _absence(Matcher(catalog, Parameters(features, redundancy, neutral)), thinned)
-    return Parameters(features, round(redundancy, 3), absence)
+    return calibrated(
+        catalog, Parameters(features, round(redundancy, 3)), examples, thinned, random
+    )
+
+
+def _is_kept(key: str, share: float, random: np.random.Generator) -> bool:
+    # A logo is the first thing that anyone sees.
+    return random.random() < (share**0.25 if key == "brand" else share)
 
 
 def _no_nearer(sibling: Mixture, same: Mixture) -> Mixture:
@@ -94,13 +83,11 @@ def _no_nearer(sibling: Mixture, same: Mixture) -> Mixture:
     return capped | {"35%": round(capped["35%"] + sum(sibling.values()) - sum(capped.values()), 4)}
 
 
-def _nearest_other(matcher: Matcher, example: _Example) -> int:
-    scores = matcher.posterior(example.observed).scores.copy()
-    scores[example.model] = -np.inf
-    return int(scores.argmax())
+def _nearest_other(matcher: Matcher, example: Example) -> int:
+    return int(matcher.posterior(example.observed, without=example.model).order[0])
 
 
-def _mixtures(catalog: Catalog, examples: Sequence[_Example]) -> dict[str, Mixture]:
+def _mixtures(catalog: Catalog, examples: Sequence[Example]) -> dict[str, Mixture]:
     """Return the shares of the levels for each feature, and pooled for each kind."""
     rows: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
     levels_of, ratios = {}, {}
@@ -162,7 +149,7 @@ def _named(kind: str, levels: Sequence[str], shares: Floats) -> Mixture:
 
 
 def _weights(
-    matcher: Matcher, examples: Sequence[_Example], random: np.random.Generator
+    matcher: Matcher, examples: Sequence[Example], random: np.random.Generator
 ) -> tuple[dict[str, float], float]:
     """Maximise the probability of the true models; return the weights and the redundancy."""
     catalog = matcher.catalog
@@ -174,18 +161,19 @@ def _weights(
     blocks, votes = [], []
     owners: list[int] = []
     for example in examples:
-        posterior = matcher.posterior(example.observed)
-        scores = posterior.scores.copy()
+        terms, (shared, cast) = (
+            matcher.log_ratios(example.observed),
+            matcher.votes(example.observed),
+        )
+        for row, part in shared:
+            terms[row] *= part
+        scores = terms.sum(axis=0)
         scores[example.model] = np.inf
         order = np.argsort(-scores)
         rivals = np.r_[order[:near], random.choice(order[near:], far, replace=False)]
-        names = [key for key, _, _ in example.observed]
-        shares = np.array(vote_shares(catalog, names), np.float32)
-        blocks.append(
-            np.array([one.log_ratios[0, rivals] for one in posterior.comparisons]) * shares[:, None]
-        )
-        owners += map(keys.index, names)
-        votes.append(max(shares.sum() - 1, 0))
+        blocks.append(terms[:, rivals])
+        owners += (keys.index(key) for key, _, _ in example.observed)
+        votes.append(cast[rivals] - 1)
     lengths = [len(block) for block in blocks]
     evidence, starts = np.vstack(blocks), np.cumsum([0, *lengths[:-1]])
     example_of = np.repeat(np.arange(len(blocks)), lengths)
@@ -193,34 +181,18 @@ def _weights(
 
     def loss(point: Floats) -> tuple[float, Floats]:
         weights, discount = point[:-1], 1 / (1 + point[-1] * others)
-        row_weights = (weights[owners] * discount[example_of]).astype(np.float32)
-        scores = np.add.reduceat(evidence * row_weights[:, None], starts) + offsets
+        sums = np.add.reduceat(evidence * weights[owners].astype(np.float32)[:, None], starts)
+        scores = sums * discount + offsets
         totals = logsumexp(scores, axis=1)
-        errors = np.exp(scores - totals[:, None]).astype(np.float32)
+        errors = np.exp(scores - totals[:, None])
         errors[:, 0] -= 1
-        by_row = np.einsum("ij,ij->i", evidence, errors[example_of]) * importance[example_of]
+        by_sum = (errors * discount * importance[:, None]).astype(np.float32)
+        by_row = np.einsum("ij,ij->i", evidence, by_sum[example_of])
         spread = weights - weights.mean()
-        gradient = np.bincount(owners, by_row * discount[example_of]) + 2 * _WEIGHT_RIDGE * spread
+        gradient = np.bincount(owners, by_row) + 2 * _WEIGHT_RIDGE * spread
         value = importance @ (totals - scores[:, 0]) + _WEIGHT_RIDGE * spread @ spread
-        return value, np.append(gradient, -(by_row * row_weights) @ (others * discount)[example_of])
+        return value, np.append(gradient, -np.sum(by_sum * sums * discount * others))
 
-    start, bounds = np.r_[np.full(len(keys), 0.8), 0.1], [(0.05, 1.0)] * len(keys) + [(0.0, 1.0)]
+    start, bounds = np.r_[np.full(len(keys), 0.8), 0.1], [(0.05, 1.0)] * len(keys) + [(0.0, 0.9)]
     fitted = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6).x
     return dict(zip(keys, fitted[:-1].tolist(), strict=True)), float(fitted[-1])
-
-
-def _absence(matcher: Matcher, examples: Sequence[_Example]) -> Line:
-    """Calibrate the sibling's log ratio on each example with and without its true model."""
-    present, absent = [], []
-    for example in examples:
-        posterior = matcher.posterior(example.observed)
-        totals = np.tensordot(
-            posterior.weights, [one.log_ratios for one in posterior.comparisons], 1
-        )
-        listed, sibling = logsumexp(np.delete(totals, example.model, axis=1), axis=1)
-        present.append(posterior.sibling_log_ratio)
-        absent.append(sibling - listed)
-    line = calibrate(absent, present)
-    return Line(
-        round(line.slope * np.log(10).item(), 3), round(line.intercept * np.log(10).item(), 3)
-    )

@@ -1,17 +1,18 @@
 """The measurement that is expected to tell most about which model a camera is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
+from earmark._typing import Indices, Singles
 from earmark.camera.catalog.display import show
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.findings import Measurement
-from earmark.camera.matching.comparisons import Floats
-from earmark.camera.matching.likelihood import Matcher
-from earmark.camera.matching.parameters import WRONG
+from earmark.camera.matching.likelihood import LEADERS
+from earmark.camera.matching.parameters import WRONG, shipped_parameters
+from earmark.camera.matching.ratios import reliability
 
-# The posterior is summed up by this many evenly spaced draws.
+# A longer shortlist is summed up by this many evenly spaced draws.
 _DRAWS = (np.arange(48) + 0.5) / 48
 # Values within about 3% of each other cannot be told apart with a ruler or a kitchen scale.
 _RESOLVABLE = 0.03
@@ -30,10 +31,11 @@ class Planner:
         # A catalogue's own lists are free text, such as selling points, and nothing to measure.
         own = {feature for feature in own if feature.kind != "collection"}
         self.columns = [c for c in catalog.columns.values() if c.feature.how or c.feature in own]
+        self._places = {column.feature.key: place for place, column in enumerate(self.columns)}
         self.positions = np.array(
             [np.append(c.kernel.positions, np.float32("nan"))[c.codes] for c in self.columns]
         ).T.copy()
-        reliabilities = (Matcher.of(catalog).reliability(c, c.values[0]) for c in self.columns)
+        reliabilities = (reliability(shipped_parameters(), c, c.values[0]) for c in self.columns)
         self.trust = np.array([1 - fitted.same_model[WRONG] for fitted in reliabilities])
         self.preference = np.array(
             [
@@ -48,30 +50,30 @@ class Planner:
         return catalog.kept(cls, lambda: cls(catalog))
 
     def next_measurement(
-        self, probabilities: Floats, known: Collection[str], leaders: Sequence[int]
+        self, probabilities: Singles, known: Collection[str], rivals: Indices
     ) -> Measurement | None:
-        """Return the best feature outside `known`, or None if none would help."""
-        open_ = [place for place, c in enumerate(self.columns) if c.feature.key not in known]
-        cumulative = np.cumsum(probabilities, dtype=np.float64)
-        models, draws = np.unique(
-            np.searchsorted(cumulative, _DRAWS * cumulative[-1]), return_counts=True
-        )
-        if len(models) < 2 or not open_:
+        """Return the feature outside `known` that best tells `rivals` apart, if one helps."""
+        if len(rivals) < 2 or not self.columns:
             return None
-        positions = self.positions[models][:, open_].T
-        mass = draws / len(_DRAWS) * ~np.isnan(positions)
-        alike = np.abs(positions[:, :, None] - positions[:, None]) < _RESOLVABLE
-        listed = mass.sum(axis=1, keepdims=True)
-        outcome = (alike * mass[:, None]).sum(axis=2) / np.maximum(listed, 1e-9)
-        bits = -(mass * np.log2(np.maximum(outcome, 1e-9))).sum(axis=1) * self.trust[open_]
-        best = int((bits * self.preference[open_]).argmax())
+        models, shares = rivals, probabilities[rivals]
+        if len(rivals) > len(_DRAWS):
+            cumulative = shares.cumsum(dtype=np.float64)
+            models = rivals[cumulative.searchsorted(_DRAWS * cumulative[-1])]
+            shares = np.ones(len(_DRAWS), np.float32)
+        positions = self.positions[models]
+        mass = (shares / shares.sum())[:, None] * (positions == positions)
+        alike = np.abs(positions[:, None] - positions) < _RESOLVABLE
+        outcome = (alike * mass).sum(axis=1) / np.maximum(mass.sum(axis=0), 1e-9)
+        bits = (mass * np.log2(np.maximum(outcome, 1e-9))).sum(axis=0) * -self.trust
+        bits[[self._places[key] for key in known if key in self._places]] = 0
+        best = int((bits * self.preference).argmax())
         if bits[best] < _LEAST_BITS:
             return None
-        column = self.columns[open_[best]]
+        column = self.columns[best]
         feature = column.feature
         expected = {
             self.catalog.names[model]: show(feature, column[model])
-            for model in leaders
+            for model in rivals[:LEADERS].tolist()
             if column[model] is not None
         }
         how = feature.how or f"Find out its {feature.label}."

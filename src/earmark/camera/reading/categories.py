@@ -2,7 +2,7 @@
 
 import re
 
-from earmark.camera.catalog.vocabulary import Feature, terms_of
+from earmark.camera.catalog.vocabulary import NAMES, Feature, terms_of
 from earmark.camera.reading.quantities import NO
 
 _YES = r"(?:yes|y|true|1|ja|oui|on|wahr|supported|support|available|built.?in|with)\b|[○✓✔x]$"
@@ -11,7 +11,8 @@ _COMPANY = (
     r"\b(?:inc|corp|corporation|co|company|ltd|limited|llc|gmbh|ag|imaging|optical|electronics|"
     r"digital|technology|technologies|communications|security|systems|cameras?|computer)\b"
 )
-_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7"}
+_DISTINCT_MAKERS = frozenset(NAMES["makers"]) - frozenset(NAMES["ordinary_words"])
+ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
 
 
 def phrase(text: str, feature: Feature, unit: str) -> str | None:
@@ -59,6 +60,9 @@ def brand(text: str, feature: Feature, unit: str) -> str | None:
     """Read a maker's name, without "Corporation" and the like."""
     text = re.split("[;\n]", text)[0]
     name = phrase(re.sub(_COMPANY, "", text), feature, unit) or phrase(text, feature, unit)
+    # "Seiko Epson", "Eastman Kodak": a legal name holds the name that the maker goes by.
+    makers = (word for word in (name or "").split() if word in _DISTINCT_MAKERS)
+    name = next(makers, name)
     return term(text, feature, unit) or (name and name.title())
 
 
@@ -73,4 +77,4 @@ def processor(text: str, feature: Feature, unit: str) -> str | None:
     text = re.split(r"[;\n]| with ", text)[0]
     text = re.sub(r"\(r\)|\b(?:image|imaging|processor|processing|engine|yes|no)\b", "", text)
     found = re.findall(r"[a-z]+|\d+\+?", text)
-    return " ".join(_ROMAN.get(word, word) for word in found) or None
+    return " ".join(ROMAN.get(word, word) for word in found) or None

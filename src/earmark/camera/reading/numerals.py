@@ -27,11 +27,11 @@ _BEFORE_NFKC = str.maketrans(
         "\t": " ",
     }
 )
-# Signs that a shop's server once took from UTF-8 as if it were Latin-1: "Â°", "Ã—".
-_MANGLED = re.compile("Â[\xa0-\xbf]|Ã[\x97—]|â[\x80€].")
+_MOJIBAKE_LETTERS = frozenset("ÂÃâÎ")
+_ABBREVIATED = re.compile(r"(?<=[a-z]{3})\.(?=\d)")
 _PROSE = re.compile(r"(?:[a-z',.]+ ){9}")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:[ ']\d{3})+(?![\d/]|\s*[xp]\b)")
-_NEEDS_REWRITING = re.compile(r"\d(?:,\d|[. ']\d{3}|\. \d|\.\d+\.\d)")
+_NEEDS_REWRITING = re.compile(r"\d(?:,\d|, 000|[. ']\d{3}|\. \d|\.\d+\.\d)")
 _SPLIT_DECIMAL = re.compile(r"(?<![\d.])0\. (?=\d)")
 _PUNCTUATED = re.compile(r"\d+(?:[.,]\d+)+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
@@ -39,23 +39,30 @@ _CLEAR_DECIMAL = re.compile(r"(?<![\w.,])(?:\d+([.,])\d{1,2}|0([.,])\d+)(?![\d.,
 _SAMPLE = 5000
 
 
-def clean(text: str) -> str:
-    """Return lower-case text with plain dashes, quotes and signs, and without explanatory prose."""
+def plain(text: str) -> str:
+    """Return text with plain dashes, quotes and signs."""
     if "&" in text:
         text = html.unescape(text)
-    text = _MANGLED.sub(_unmangle, text).translate(_BEFORE_NFKC)
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-    text = text.lower().replace("''", '"').strip()
+        # Shops serve "Â°C" for "°C". Text without these letters spares the import.
+        if not _MOJIBAKE_LETTERS.isdisjoint(text):
+            import ftfy
+
+            text = ftfy.fix_encoding(text)
+        return unicodedata.normalize("NFKC", text.translate(_BEFORE_NFKC))
+    return text.translate(_BEFORE_NFKC)
+
+
+def clean(text: str) -> str:
+    """Return `plain` text in lower case, without explanatory prose."""
+    # A spreadsheet shows "'-30 °C" without the apostrophe that keeps it from being a formula.
+    text = plain(text).lower().replace("''", '"').strip().removeprefix("'")
+    # "Max.62W" is no fraction.
+    text = _ABBREVIATED.sub(". ", text) if "." in text else text
     if "\n" in text:
         first, *others = (line.strip() for line in text.split("\n"))
         text = "\n".join([first, *(line for line in others if line and not _PROSE.search(line))])
     return re.sub(r"  +", " ", text) if "  " in text else text
-
-
-def _unmangle(found: re.Match[str]) -> str:
-    parts = (sign.encode("latin-1" if sign <= "ÿ" else "cp1252", "ignore") for sign in found[0])
-    return b"".join(parts).decode(errors="ignore")
 
 
 @functools.lru_cache(maxsize=16)
@@ -66,6 +73,7 @@ def spellings(text: str) -> dict[str, str]:
     """
     if not _NEEDS_REWRITING.search(text):
         return {".": text, ",": text}
+    text = re.sub(r"(?<=\d), (?=000)", ",", text)
     text = _SPACED_THOUSANDS.sub(lambda found: re.sub("[ ']", "", found[0]), text)
     text = _SPLIT_DECIMAL.sub("0.", text)
     return {mark: _with_mark(text, mark) for mark in ".,"}

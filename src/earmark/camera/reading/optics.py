@@ -5,7 +5,7 @@ import re
 from earmark.camera.catalog.values import Illumination, sensor_diagonal, tidy
 from earmark.camera.catalog.vocabulary import Feature
 from earmark.camera.reading.numerals import NUMBER, TO, outside_brackets
-from earmark.camera.reading.quantities import Interval, convert, span, unit_pattern
+from earmark.camera.reading.quantities import Interval, convert, number, span, unit_pattern
 
 _NAMED_FORMATS = {
     "full frame": r"full.?frame|\bfx\b",
@@ -151,12 +151,17 @@ def _angles(text: str) -> dict[str, list[float]]:
     """Return angles by the first letter of their direction; "" holds those that have none."""
     text = re.sub(rf"(?:{NUMBER}{TO})?{NUMBER}\s*(?:mm|x\b|%)", " ", text)
     text = re.sub(r"\s*(?:deg(?:rees?)?|°)", "°", re.sub(_F_NUMBER, " ", text))
-    text = re.sub(r"\s*\((?:[wt]|wide|tele\w*)\)|(?:\s(?:fov|field of view))", "", text)
+    text = re.sub(
+        r"\s*\((?:[wt]|wide|tele\w*)\)|\s(?:fov|field of view|view(?:ing)?\sangle)", "", text
+    )
+    # "93° (103°, 55°)" gives the angles of the optional lenses too.
+    text = re.sub(rf" ?\(((?:{NUMBER}°[, /]*)+)\)", lambda m: "/" + m[1].replace(",", "/"), text)
     leading = rf"\b({_DIRECTIONS})\b\s*:?\s*({_ANGLES})"
     trailing = rf"({_ANGLES})\s*\(?({_DIRECTIONS})\b(?!\s*:)"
     before, after = re.search(leading, text), re.search(trailing, text)
     if before and (not after or before.start() < after.start()):
-        pairs = re.findall(leading, text)
+        undirected = re.findall(_ANGLES, text[: before.start()])
+        pairs = [("", one) for one in undirected if "°" in one] + re.findall(leading, text)
     elif after:
         pairs = [(direction, angles) for angles, direction in re.findall(trailing, text)]
     else:
@@ -200,6 +205,16 @@ def shutter(text: str, feature: Feature, unit: str) -> Interval | None:
                 return None
             times.append(seconds)
     return span(times)
+
+
+def frame_rate(text: str, feature: Feature, unit: str) -> float | None:
+    """Read the highest of "1080p@25/30fps", "60 Hz: 60/30/20~1 fps" or "50p"."""
+    text = re.sub(r"\d+ ?[x*] ?\d+|\b\d{3,4} ?[pi]\b|h\.?26\d|\d+ ?(?:hz|mp)\b", " # ", text)
+    chains = re.findall(
+        rf"((?:{NUMBER}(?:{TO}|\s*[/,]\s*))*{NUMBER})\s*{unit_pattern('rate')}", text
+    )
+    rates = [float(rate) for chain in chains for rate in re.findall(NUMBER, chain)]
+    return max(rates) if rates else number(text, feature, unit)
 
 
 def iso(text: str, feature: Feature, unit: str) -> Interval | None:

@@ -144,7 +144,7 @@ def size(text: str, feature: Feature, unit: str) -> Cylinder | tuple[float, ...]
     text = re.sub(
         rf"^[df?](?= ?{NUMBER} ?(?:\(?mm\)?)? ?x ?h? ?{NUMBER}(?![\d.]| ?(?:mm)? ?x))",
         "ø",
-        text.replace("х", "x"),
+        text.replace("х", "x").replace("ø:", "ø"),
     )
     text = re.sub(r"\bdia(?:meter|m)?\b\.?:?\s*(?=\d)", "ø", re.sub(_TOLERANCE, "", text))
     text = re.sub(rf"({NUMBER}\s*(?:{units})?)\s*\(?(?:ø(?!\s*\d)|dia\w*\.?)\)?", r"ø\1", text)
@@ -186,11 +186,16 @@ def _labelled_size(text: str, feature: Feature) -> Cylinder | tuple[float, ...] 
 def temperature(text: str, feature: Feature, unit: str) -> Interval | None:
     """Read "-30 °C ~ 60 °C (-22 °F ~ 140 °F), humidity 95%"."""
     text = re.sub(rf"(?:{NUMBER}\s*%?{TO})?{NUMBER}\s*%", " ", text)
-    text = re.sub(r"(?:^|[,;\n])\s*storage[^,;\n]*", "", text)
+    text = re.sub(
+        r"(?:^|[,;\n])\s*(?:storage|cold start|starting|start.?up temp)[^,;\n]*", "", text
+    )
     text = re.sub(r"deg(?:rees?)?\.?", "°", text).replace("minus", "-")
     degrees = rf"((?:[-+] ?)?{NUMBER})\s*[°?]?\s*(c(?:elsius)?|f(?:ahrenheit)?)?(?![a-su-z])"
-    ranges = re.findall(rf"{degrees}\s*(?:-|~|to|bis|à|/|\.{{2,3}}|…)\s*{degrees}", text)
-    if not ranges and len(re.findall(NUMBER, outside_brackets(text))) == 1:
+    # Some PDFs lose the sign between the two ends.
+    text = re.sub(r"(?<=°c) +(?=\+?\d+ ?°c)", "~", text)
+    ranges = re.findall(rf"{degrees}\s*(?:-|~|to|bis|hasta|à|a|/|\.{{2,3}}|…)\s*{degrees}", text)
+    is_one_end = re.search(r"up ?to|max|min|below|above|[<>≤≥]", text)
+    if not ranges and not is_one_end and len(re.findall(NUMBER, outside_brackets(text))) == 1:
         ranges = [single * 2 for single in re.findall(degrees, text)]
     readings = []
     for low, low_scale, high, high_scale in ranges:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from earmark.camera.catalog.values import Cylinder, Value, numbers_in
-from earmark.camera.catalog.vocabulary import Feature, Meaning, families_of
+from earmark.camera.catalog.vocabulary import NAMES, RANK_OF_MENTION, Feature, Meaning, kin_of
 from earmark.camera.reading import categories, optics, quantities
 from earmark.camera.reading.numerals import clean, spellings
 
@@ -30,6 +30,7 @@ _NUMERIC: dict[str, _Reader] = {
         *(quantities.size, quantities.temperature, quantities.bit_rate, optics.sensor),
         *(optics.illumination, optics.focal_lengths, optics.equivalent_focal_length),
         *(optics.aperture, optics.horizontal_angle, optics.diagonal_angle, optics.shutter),
+        optics.frame_rate,
     )
 }
 _BLANK = re.compile(
@@ -67,12 +68,14 @@ def read_all(meanings: tuple[Meaning, ...], text: str, mark: str) -> list[Readin
 
 def _read_clean(meaning: Meaning, text: str, mark: str) -> Reading:
     feature = _number_of(meaning.feature) if meaning.part else meaning.feature
-    if meaning.incidental and not re.search(feature.cue, text):
+    if meaning.incidental and meaning.rank < RANK_OF_MENTION and not re.search(feature.cue, text):
         return Reading(problem=NO_VALUE)
+    if feature.reader == "brand" and re.fullmatch(NAMES["placeholder"], text):
+        return Reading(problem="it is a placeholder, not a maker's name")
     if feature.reader in _VERBATIM:
         value = _VERBATIM[feature.reader](text, feature, meaning.unit)
         if value is None and feature.open and not meaning.incidental:
-            value = categories.phrase(text, feature, "")
+            value = categories.phrase(re.split("[,;\n]", text)[0], feature, "")
         return _checked(value, feature)
     if _LONG_NUMERAL.search(text):
         return Reading(problem=NO_VALUE)
@@ -117,20 +120,28 @@ def combine(feature: Feature, found: Sequence[tuple[Meaning, Value]]) -> Value |
     parts = {meaning.part: value for meaning, value in reversed(found) if meaning.part}
     if parts and (assembled := _assemble(feature, parts)):
         whole.append(assembled)
-    values = whole or [value for meaning, value in found if meaning.incidental]
+    hinted = [value for m, value in found if m.incidental and m.rank < RANK_OF_MENTION]
+    whole += [value for meaning, value in found if meaning.incidental and feature.gathers]
+    values = whole or hinted or [value for meaning, value in found if meaning.incidental]
     if len(values) < 2:
         return values[0] if values else None
     if feature.kind == "interval":
         return quantities.span([end for value in values for end in value])
     if feature.reader == "resolutions":
         return optics.by_area(set().union(*values))
-    if feature.reader == "focal_lengths" and all(len(set(numbers_in(v))) == 1 for v in values):
+    # The two ends of a zoom come in two fields; lenses that are merely mentioned are options.
+    is_named = bool(whole or hinted)
+    if is_named and feature.reader == "focal_lengths" and all(map(_is_one_length, values)):
         return (quantities.span([value[0][0] for value in values]),)
     if feature.kind == "collection":
         return tuple(sorted(set().union(*values)))
     # "BSI CMOS" says more than "CMOS", and does not contradict it.
-    families = families_of(feature.terms)
-    return next((value for value in values if families.get(value) == values[0]), values[0])
+    finer = (v for v in values if v != values[0] and values[0] in kin_of(feature.terms, v))
+    return next(finer, values[0])
+
+
+def _is_one_length(lenses: Value) -> bool:
+    return len(set(numbers_in(lenses))) == 1
 
 
 def _assemble(feature: Feature, parts: dict[str, float]) -> Value | None:

@@ -49,7 +49,7 @@ def from_table(table: Table) -> Records:
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
     usual = "." if table.separator in (",", None) else ""
     columns = [(name, [row[place] for row in rows]) for place, name in enumerate(names)]
-    place = "line" if table.separator else "row"
+    place = "line" if table.separator else f"{table.sheet}, row" if table.sheet else "row"
     return Records(columns, [f"{place} {line}" for line in lines], mark or usual)
 
 

@@ -1,69 +1,78 @@
-"""Camera findings in words, tables and pictures."""
+"""Camera findings in words, tables and bars."""
 
-import functools
-import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from earmark.camera.catalog.display import listing
 from earmark.camera.findings import CameraFinding, Candidate, Evidence, Verification
-from earmark.camera.matching.explanation import LOG10_LR_LIMIT, listing
+from earmark.camera.matching.likelihood import LEADERS, LISTED_PRIOR
+from earmark.camera.matching.parameters import Validation
 from earmark.evidence.strength import in_words
-from earmark.findings import Caveat, Refusal
-from earmark.report.figures import COLOURS
-from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
+from earmark.findings import Caveat
+from earmark.report.parts import Bars, Caveats, Facts, Paragraph, Part, Section, Table
 
-if TYPE_CHECKING:
-    import matplotlib.figure
+_Compared = Sequence[tuple[str, Sequence[Evidence]]]
 
-CSV_COLUMNS = (
-    *("file", "camera", "verdict", "best_model", "probability", "score", "shortlist"),
-    *("not_in_catalog_probability", "next_measurement", "claimed_model", "claim", "notes"),
-)
-VERIFICATION_CSV_COLUMNS = (
-    *("file", "camera", "verdict", "claimed_model", "log10_lr", "contradictions", "best_model"),
-    "notes",
-)
-
-_MOST_CANDIDATES = 10
 _MOST_FEATURES = 14
-_MOST_UNREAD = 4
-_SCOPE = (
+_MOST_UNREAD = 5
+_MOST_NAMES = 25
+_MARKS = {
+    "agrees": "agrees",
+    "close": "close: {}",
+    "differs": "DIFFERS: {}",
+    "not listed": "not listed",
+}
+_SCOPE = Paragraph(
     "This concerns the model, not the individual camera. The probabilities were calibrated on "
     "shop listings of still cameras, and start from every listed model being equally likely and "
-    "a 15% chance that the camera is not listed."
+    f"a {1 - LISTED_PRIOR:.0%} chance that the camera is not listed."
 )
 
 
 def camera_section(finding: CameraFinding) -> Section:
     """Describe which model a camera is, the evidence, and what to measure next."""
-    best = finding.candidates[0]
+    best, claim = finding.candidates[0], finding.claim
     is_fscs = best.probability is None
     parts: list[Part] = []
     details: list[Part] = []
+    if finding.propositions and finding.verdict in ("identified", "shortlist"):
+        details += _strength(finding)
     if best.evidence:
-        shortlisted = sum(one.in_shortlist for one in finding.candidates)
-        # A row of an inventory gets a few lines in a terminal, and its tables in a report.
-        tables = details if finding.label else parts
-        tables.append(_candidate_table(finding.candidates, shortlisted))
-        rival = next((one for one in finding.candidates[1:5] if one.group != best.group), None)
-        compared = [best, rival] if rival else [best]
-        tables.append(_evidence_table([(one.name, one.evidence) for one in compared]))
-        details.append(_evidence_figure([(one.name, one.evidence) for one in compared], is_fscs))
-    if (step := finding.next_measurement) and finding.verdict != "identified":
-        expected = list(step.expected.items()) if len(set(step.expected.values())) > 1 else []
+        rival = next(
+            (one for one in finding.candidates[1:LEADERS] if one.group != best.group), None
+        )
+        compared = [(one.name, one.evidence) for one in (best, rival) if one]
+        if claim and claim.listed_as and claim.listed_as not in dict(compared):
+            compared.append((claim.listed_as, claim.evidence))
+        parts += [*_candidate_table(finding.candidates), _evidence_table(compared)]
+        details += [_evidence_bars(compared, is_fscs), *([] if is_fscs else [_SCOPE])]
+    if step := finding.next_measurement:
         parts.append(Paragraph(f"Most useful to find out next: {step.label}. {step.how}"))
-        parts += [Facts(expected)] if expected and best.evidence and not finding.label else []
-    if finding.claim and finding.claim.verdict == "consistent":
-        parts.append(Paragraph(f"It is said to be {finding.claim.model}, which is consistent."))
+        if best.evidence and len(set(step.expected.values())) > 1:
+            parts.append(Facts(list(step.expected.items())))
     parts += _caveats(finding.caveats)
-    if finding.log10_lr is not None and finding.verdict in ("identified", "shortlist"):
-        details[:0] = _strength(finding.log10_lr, best.name)
-    details += [] if is_fscs or not best.evidence else [Paragraph(_SCOPE)]
-    return Section(_title(finding), camera_summary(finding), parts, details, finding.verdict)
+    summary = " ".join(filter(None, (camera_summary(finding), _doubt(finding))))
+    return Section(subject(finding), summary, parts, details, finding.verdict)
 
 
 def camera_summary(finding: CameraFinding) -> str:
-    """Return the answer in a sentence or two."""
+    """Return the answer in a sentence, after one on the stated model if there is any."""
+    claim = finding.claim
+    if claim is None:
+        return _answer(finding)
+    if claim.verdict == "not-in-catalog":
+        return f"It is said to be {claim.model}, which the catalogue does not list."
+    if claim.verdict == "contradicted":
+        return f"It is said to be {claim.model}, but does not fit that model. {_answer(finding)}"
+    if claim.log10_lr is None:
+        return f"It is said to be {claim.listed_as}; nothing else is known to check that."
+    if claim.verdict == "inconclusive":
+        return f"It is said to be {claim.listed_as}, which is neither confirmed nor ruled out."
+    if finding.verdict == "identified":
+        return f"{_answer(finding)} That is the model it is said to be."
+    return f"It is said to be {claim.listed_as}, which fits; so might other models."
+
+
+def _answer(finding: CameraFinding) -> str:
     best = finding.candidates[0]
     names = [one.name for one in finding.candidates if one.in_shortlist]
     if not best.evidence:
@@ -72,116 +81,116 @@ def camera_summary(finding: CameraFinding) -> str:
         if not names:
             return f"No model is similar enough. The nearest is {best.name}, at {best.score}."
         return f"The highest similarity, {best.score}, is that of {listing(names)}."
-    unlisted = _percent(finding.not_in_catalog_probability)
-    doubt = f"The chance that it is a model the catalogue lacks is {unlisted}."
     if finding.verdict == "identified":
-        return f"The camera is {best.name}, with probability {_percent(best.probability)}. {doubt}"
+        return f"The camera is {best.name}, with probability {percent(best.probability)}."
     if finding.verdict == "not-in-catalog":
-        return (
-            f"The camera is probably not in the catalogue ({unlisted}). The nearest is {best.name}."
-        )
+        return "The camera is probably a model that the catalogue does not list."
     if finding.verdict == "inconclusive" and finding.not_in_catalog_probability >= 0.5:
-        return f"No listed model fits well; the nearest is {best.name}. {doubt}"
+        return f"No listed model fits well; the nearest is {best.name}."
     if finding.verdict == "inconclusive":
-        return f"Too little is known: {len(names):,} models remain possible."
+        return f"Too little is known to name a model: {len(names):,} listed ones remain possible."
     if len(names) == 1:
-        return f"{best.name} fits best, but the evidence is too thin to be sure. {doubt}"
-    return f"If the camera is listed, it is very probably one of {listing(names)}. {doubt}"
+        return f"{best.name} fits best, but so might a similar model that is not listed."
+    return f"If the camera is listed, it is very probably one of {listing(names)}."
+
+
+def _doubt(finding: CameraFinding) -> str:
+    if finding.not_in_catalog_probability is None or not finding.candidates[0].evidence:
+        return ""
+    unlisted = percent(finding.not_in_catalog_probability)
+    return f"The chance that it is a model the catalogue lacks is {unlisted}."
 
 
 def verification_section(finding: Verification) -> Section:
     """Describe whether a camera is the model it is claimed to be."""
     parts: list[Part] = []
     details: list[Part] = []
-    if finding.evidence and finding.listed_as and finding.log10_lr is not None:
+    if finding.listed_as and finding.propositions:
         compared = [(finding.listed_as, finding.evidence)]
-        best = finding.candidates[0]
-        if finding.verdict != "consistent" and best.evidence != finding.evidence:
-            compared.append((best.name, best.evidence))
-        parts.append(_evidence_table(compared))
-        details += [
-            *_strength(finding.log10_lr, finding.listed_as),
-            _evidence_figure(compared, False),
-        ]
-        details.append(Paragraph(_SCOPE))
+        if finding.verdict != "consistent":
+            best = finding.candidates[:1]
+            compared += [(b.name, b.evidence) for b in best if b.evidence != finding.evidence]
+        parts += _strength(finding)
+        if finding.evidence:
+            parts.append(_evidence_table(compared))
+            details += [_evidence_bars(compared, False), _SCOPE]
     parts += _caveats(finding.caveats)
-    return Section(_title(finding), _verification_summary(finding), parts, details, finding.verdict)
+    return Section(subject(finding), verification_summary(finding), parts, details, finding.verdict)
 
 
-def _verification_summary(finding: Verification) -> str:
+def verification_summary(finding: Verification) -> str:
+    """Return the answer about a claim in a sentence or two."""
     if finding.verdict == "not-in-catalog":
         return f"{finding.model} is not in the catalogue, so the claim cannot be checked."
-    differing = [one.label for one in finding.evidence if one.agreement == "differs"]
-    differs = f"It differs from the catalogue in {listing(differing)}." if differing else ""
+    if finding.log10_lr is None:
+        return f"{finding.listed_as} is listed, but nothing is known that could test the claim."
+    differs = differences(finding.evidence)
+    differs = f" It differs from the catalogue in {differs}." if differs else ""
     if finding.verdict == "contradicted":
-        return f"The camera does not fit {finding.model}. {differs}"
+        denied = " Its source names another model." * ("model" in finding.contradictions)
+        return f"The camera does not fit {finding.listed_as}.{denied}{differs}"
     if finding.verdict == "inconclusive":
-        return f"What is known neither confirms nor rules out {finding.model}. {differs}".strip()
-    is_weak = (finding.log10_lr or 0) < 2
-    others = " Other models would fit too." if is_weak else ""
-    return f"What is known is consistent with {finding.model}.{others} {differs}".strip()
+        return f"What is known neither confirms nor rules out {finding.listed_as}.{differs}"
+    others = " Other models would fit too." if finding.log10_lr < 2 else ""
+    return f"What is known is consistent with {finding.listed_as}.{others}{differs}"
 
 
-def csv_row(answer: CameraFinding | Refusal) -> list[object]:
-    """Return a row of `CSV_COLUMNS`."""
-    if isinstance(answer, Refusal):
-        return _refused_row(answer, CSV_COLUMNS)
-    best, claim, step = answer.candidates[0], answer.claim, answer.next_measurement
-    names = [one.name for one in answer.candidates if one.in_shortlist]
-    # A best model beside "not-in-catalog" or "inconclusive" would be read as the answer.
-    is_named = answer.verdict in ("identified", "shortlist")
-    return [
-        *(answer.input.path, answer.label, answer.verdict),
-        *((best.name, best.probability, best.score) if is_named else (None,) * 3),
-        "; ".join(names) if is_named else None,
-        *(answer.not_in_catalog_probability, step and step.label),
-        *(claim and claim.model, claim and claim.verdict),
-        " ".join(caveat.text for caveat in answer.caveats),
-    ]
+def validation_section(rates: Validation) -> Section:
+    """Describe how often the answers were wrong on brands that took no part in fitting."""
+    rows = (
+        ("The model is listed: it is identified", rates.identified),
+        ("Of those, the wrong model is named", rates.identified_wrongly),
+        ("The model is listed: the shortlist misses it", rates.shortlist_misses),
+        ("The model is listed: not-in-catalog", rates.listed_called_unlisted),
+        ("The model is not listed: another is identified", rates.unlisted_identified),
+        ("A true claim is contradicted", rates.true_claims_contradicted),
+        ("A claim of another model of the brand is consistent", rates.false_claims_consistent),
+        ("A claim of the most similar model is consistent", rates.look_alike_claims_consistent),
+    )
+    summary = (
+        "Measured on shop listings of still cameras, with about 25 features each, and not on this "
+        "catalogue. Each brand was tested with parameters and thresholds fitted without it. The "
+        "95% intervals count models. With fewer features, fewer cameras are identified."
+    )
+    facts = Facts([(name, rate.described("models")) for name, rate in rows])
+    return Section("Validation of camera models", summary, details=[facts])
 
 
-def verification_csv_row(answer: Verification | Refusal) -> list[object]:
-    """Return a row of `VERIFICATION_CSV_COLUMNS`."""
-    if isinstance(answer, Refusal):
-        return _refused_row(answer, VERIFICATION_CSV_COLUMNS)
-    return [
-        *(answer.input.path, answer.label, answer.verdict, answer.model, answer.log10_lr),
-        "; ".join(answer.contradictions),
-        answer.candidates[0].name if answer.candidates else None,
-        " ".join(caveat.text for caveat in answer.caveats),
-    ]
-
-
-def _refused_row(refusal: Refusal, columns: Sequence[str]) -> list[object]:
-    return [refusal.input.path, None, "refused", *[None] * (len(columns) - 4), refusal.error]
-
-
-def _title(finding: CameraFinding | Verification) -> str:
+def subject(finding: CameraFinding | Verification) -> str:
+    """Return the file, and which of its cameras is meant."""
     return f"{finding.input.path}, {finding.label}" if finding.label else finding.input.path
 
 
-def _percent(probability: float | None) -> str:
+def percent(probability: float | None) -> str:
+    """Return a probability without more certainty than the calibration has."""
     share = probability or 0
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _strength(log10_lr: float, name: str) -> list[Part]:
-    sentence = in_words(log10_lr, f"the camera is {name}", "it is any other model, listed or not")
-    is_bounded = abs(log10_lr) >= LOG10_LR_LIMIT
-    return [Paragraph(sentence + " The validation supports no larger ratio." * is_bounded)]
+def differences(evidence: Sequence[Evidence], most: int = 6) -> str:
+    """Return the features that differ, in words."""
+    return listing([one.label for one in evidence if one.agreement == "differs"] or [""], most)
+
+
+def _strength(finding: CameraFinding | Verification) -> list[Part]:
+    if finding.propositions is None or finding.log10_lr is None:
+        return []
+    first, second = finding.propositions.first, finding.propositions.second
+    return [Paragraph(in_words(finding.log10_lr, first, second))]
 
 
 def _caveats(caveats: Sequence[Caveat]) -> Iterator[Part]:
     """Yield the caveats, with a long run of unread values cut short."""
-    unread = [caveat for caveat in caveats if caveat.code == "unread-value"]
-    shown = [caveat for caveat in caveats if caveat not in unread[_MOST_UNREAD + 1 :]]
-    if hidden := len(caveats) - len(shown):
-        shown.append(Caveat("unread-value", f"{hidden} more values were not used; see --json."))
+    hidden = [caveat for caveat in caveats if caveat.code == "unread-value"][_MOST_UNREAD:]
+    shown = [caveat for caveat in caveats if caveat not in hidden]
+    if hidden:
+        text = f"{len(hidden)} more values were not used; the finding's JSON lists them."
+        shown.append(Caveat("unread-value", text))
     if shown:
         yield Caveats(shown)
 
 
-def _candidate_table(candidates: Sequence[Candidate], shortlisted: int) -> Table:
+def _candidate_table(candidates: Sequence[Candidate]) -> Iterator[Part]:
     is_fscs = candidates[0].probability is None
     rows = [
         (
@@ -190,41 +199,35 @@ def _candidate_table(candidates: Sequence[Candidate], shortlisted: int) -> Table
             else f"{one.brand} {one.name}",
             f"{one.score:.3f}"
             if is_fscs
-            else _percent(one.probability).replace("over ", ">").replace("under ", "<"),
+            else percent(one.probability).replace("over ", ">").replace("under ", "<"),
             "yes" if one.in_shortlist else "",
-            listing([e.label for e in one.evidence if e.agreement == "differs"] or [""], 4),
+            differences(one.evidence, 4),
         )
-        for one in candidates[:_MOST_CANDIDATES]
+        for one in candidates[:LEADERS]
     ]
-    hidden = shortlisted - _MOST_CANDIDATES
-    rows += [(f"and {hidden:,} more", "", "yes", "")] if hidden > 0 else []
-    return Table(
-        ("Model", "Similarity" if is_fscs else "Probability", "Shortlist", "Differs in"), rows
-    )
+    figure = "Similarity" if is_fscs else "Probability"
+    yield Table(("Model", figure, "Shortlist", "Differs in"), rows)
+    if others := [one.name for one in candidates[LEADERS:] if one.in_shortlist]:
+        yield Paragraph(f"Also on the shortlist: {listing(others, _MOST_NAMES - LEADERS)}.")
 
 
-def _telling(compared: Sequence[tuple[str, Sequence[Evidence]]]) -> list[tuple[Evidence, ...]]:
+def _telling(compared: _Compared) -> list[tuple[Evidence, ...]]:
     """Return the features that matter most, in their usual order: disagreements, then weight."""
     rows = list(zip(*(evidence for _, evidence in compared), strict=True))
-    ranked = sorted(
-        rows,
-        key=lambda row: (
-            row[0].agreement != "differs",
-            -max(abs(e.weight) for e in row) - 3 * abs(row[0].weight - row[-1].weight),
-        ),
-    )
-    return [row for row in rows if row in ranked[:_MOST_FEATURES]]
+
+    def importance(place: int) -> tuple[bool, float]:
+        first, *_ = row = rows[place]
+        spread = abs(first.weight - row[-1].weight)
+        differs = "differs" in (first.agreement, row[-1].agreement)
+        return differs, max(abs(one.weight) for one in row) + 3 * spread
+
+    kept = sorted(range(len(rows)), key=importance, reverse=True)[:_MOST_FEATURES]
+    return [rows[place] for place in sorted(kept)]
 
 
-def _evidence_table(compared: Sequence[tuple[str, Sequence[Evidence]]]) -> Table:
-    marks = {
-        "agrees": "agrees",
-        "close": "close: {}",
-        "differs": "DIFFERS: {}",
-        "not listed": "not listed",
-    }
+def _evidence_table(compared: _Compared) -> Table:
     rows = [
-        (row[0].label, row[0].observed, *(marks[one.agreement].format(one.listed) for one in row))
+        (row[0].label, row[0].observed, *(_MARKS[one.agreement].format(one.listed) for one in row))
         for row in _telling(compared)
     ]
     total = len(compared[0][1])
@@ -234,7 +237,7 @@ def _evidence_table(compared: Sequence[tuple[str, Sequence[Evidence]]]) -> Table
     return Table(("Feature", "Observed", *(name for name, _ in compared)), rows, caption)
 
 
-def _evidence_figure(compared: Sequence[tuple[str, Sequence[Evidence]]], is_fscs: bool) -> Figure:
+def _evidence_bars(compared: _Compared, is_fscs: bool) -> Bars:
     rows = _telling(compared)
     caption = (
         "What each feature adds to the similarity."
@@ -242,35 +245,5 @@ def _evidence_figure(compared: Sequence[tuple[str, Sequence[Evidence]]], is_fscs
         else "Evidence for (right) and against (left) from each feature, compared with an average "
         "model of the catalogue. Each whole step is a factor of ten."
     )
-    draw = functools.partial(_draw_evidence, [name for name, _ in compared], rows, is_fscs)
-    return Figure(caption, draw, (7.0, 1.0 + 0.26 * len(rows)))
-
-
-def _draw_evidence(
-    names: Sequence[str],
-    rows: Sequence[Sequence[Evidence]],
-    is_fscs: bool,
-    figure: "matplotlib.figure.Figure",
-) -> None:
-    axes = figure.subplots()
-    height = 0.8 / len(names)
-    bars = [
-        axes.barh(
-            [place + (index + 0.5) * height - 0.4 for place in range(len(rows))],
-            [row[index].weight for row in rows],
-            height,
-            color=COLOURS[index],
-        )
-        for index in range(len(names))
-    ]
-    axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(rows)), [row[0].label[:40] for row in rows])
-    axes.invert_yaxis()
-    axes.set_xlabel("weighted similarity" if is_fscs else "log10 likelihood ratio")
-    swatches = [series[0] for series in bars]
-    figure.legend(
-        swatches,
-        [textwrap.shorten(name, 50, placeholder="…") for name in names],
-        loc="outside upper right",
-        ncols=2,
-    )
+    series = {name: [row[n].weight for row in rows] for n, (name, _) in enumerate(compared)}
+    return Bars(caption, [row[0].label for row in rows], series)
