@@ -6,6 +6,7 @@ import subprocess
 import msgspec
 import numpy as np
 import pytest
+import soundfile
 
 from earmark import InputError
 from earmark.dsp.degradation import transcode
@@ -65,8 +66,24 @@ def test_other_writers(saved, short):
 
 def test_a_tag_alone_names_no_writer():
     claimed = Structure(traces={"container": "mp4"}, tags={"encoder": "com.apple.VoiceMemos (iOS)"})
-    writer, (caveat,) = load_rules().identify(claimed)
+    writer, (caveat,), _ = load_rules().identify(claimed)
     assert (writer, caveat.code) == (None, "tags-disagree")
+
+
+def test_an_editors_tag_shows_processing_but_names_no_writer(short, tmp_path):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", RATE, 1) as file:
+        file.software = "GoldWave"
+        file.write(short)
+    finding = examine(tmp_path / "a.wav")
+    assert (finding.verdict, finding.writer) == ("processed", None)
+
+
+def test_a_recording_trimmed_without_decoding_no_longer_fits_its_levels(data, tmp_path):
+    content = (data / "origin" / "oppo-recorder" / "20-1.mp3").read_bytes()
+    (tmp_path / "a.mp3").write_bytes(content[960 * 400 :])
+    finding = examine(tmp_path / "a.mp3")
+    assert finding.verdict == "inconclusive"
+    assert "level table: too long" in finding.caveats[0].text
 
 
 def test_like_compares_structure_apart_from_settings(handy, short):
@@ -111,7 +128,7 @@ def test_a_users_rules_come_first(saved, short, tmp_path):
     [
         ("name = ", "not rules"),
         ('name = "a"\nkind = "phone"\ntraces.x = "y"', "phone"),
-        ('name = "a"\nkind = "recorder"\ntraces = {}', "fits every file"),
+        ('name = "a"\nkind = "recorder"\ntraces = {}', "no traces"),
         ('name = "a"\nkind = "recorder"\ntraces.x = "("', "regular expression"),
     ],
 )
@@ -161,7 +178,7 @@ def test_real_files_are_named_with_nothing_against_them(data):
     with (data / "origin" / "manifest.csv").open() as file:
         for row in csv.DictReader(file):
             structure = read_structure(data / "origin" / row["path"])
-            writer, against = load_rules().identify(structure)
+            writer, against, _ = load_rules().identify(structure)
             assert (writer.name, against, structure.faults) == (row["source"], [], []), row["path"]
 
 

@@ -61,16 +61,15 @@ def examine(
     known = like if isinstance(like, Known) else Known.read(like) if like else None
     structure = read_structure(exhibit)
     heard, duration_s, caveats = _sound(exhibit, structure)
-    writer, against = rules.identify(structure)
-    against += disagreeing_dates(structure, duration_s)
+    identified = rules.identify(structure)
+    against = [*identified.against, *disagreeing_dates(structure, duration_s)]
     if structure.faults:
         against.append(Caveat("container-inconsistent", " ".join(structure.faults)))
     claimed = known.compare(exhibit.input, structure) if known else None
     against += _unlike(claimed)
-    splices = [cut_between(time_s, time_s, "edit-list") for time_s in structure.splices]
-    edits = sorted([*heard.edits, *splices], key=lambda edit: edit.time_s)
-    repairs = [caveat for caveat in caveats if caveat.code in _AGAINST]
-    verdict, reasons = verdicts.decide(writer, heard, edits, [*against, *repairs], claimed)
+    heard.edits += [cut_between(time_s, time_s, "edit-list") for time_s in structure.splices]
+    is_disputed = bool(against) or any(caveat.code in _AGAINST for caveat in caveats)
+    verdict, reasons = verdicts.decide(identified, heard, claimed, is_disputed=is_disputed)
     closing = [*verdicts.loop_caveats(heard), verdicts.not_sought(heard, duration_s)]
     provenance: dict[str, object] = {"earmark": earmark.__version__, "rules_sha256": rules.sha256}
     if known:
@@ -79,11 +78,11 @@ def examine(
     return OriginFinding(
         input=exhibit.input,
         verdict=verdict,
-        writer=writer,
+        writer=identified.writer,
         tags=structure.tags,
         dates={name: shown(moment) for name, moment in structure.dates.items()},
         earlier_codings=heard.codings,
-        edits=tuple(edits),
+        edits=tuple(sorted(heard.edits, key=lambda edit: edit.time_s)),
         like=tuple(each for each in (claimed, *compared) if each),
         structure=structure.traces,
         duration_s=round(duration_s, 3),

@@ -1,6 +1,5 @@
 """Compare a file, trace by trace, with recordings known to come from one device or app."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -89,8 +88,11 @@ def _values(name: str, known: Sequence[dict[str, str]]) -> tuple[str, ...]:
 def _comparable(structure: Structure) -> dict[str, str]:
     traces = dict(structure.traces)
     if traces.get("container") == "mp4":
-        # Spare room comes and goes with the length of a recording.
-        traces["layout"] = re.sub(" free", "", traces["layout"])
+        # Spare room comes and goes, and Android puts the index in it if the recording is short.
+        layout = traces["layout"].replace("ftyp moov free mdat", "ftyp mdat moov")
+        traces["layout"] = layout.replace(" free", "")
+        # Only a recording that was transcribed has boxes of its own in the track.
+        traces["track boxes"] = traces.get("track boxes", "none").removesuffix(" udta")
     for name in _WRITTEN_BY_THE_PROGRAM:
         if name in structure.tags:
             traces[f"tag {name}"] = structure.tags[name]

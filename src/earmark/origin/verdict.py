@@ -1,10 +1,9 @@
 """The verdict, and the account of what it leaves open."""
 
-from collections.abc import Sequence
-
 from earmark.findings import Caveat
-from earmark.origin.findings import Edit, Likeness, Verdict, Writer
+from earmark.origin.findings import Likeness, Verdict
 from earmark.origin.sound import PART_S, Heard
+from earmark.origin.writers import Identified
 
 # A sign that shows for this share of a recording is said to cover it.
 _THROUGHOUT = 0.8
@@ -12,33 +11,30 @@ _TIMES_NAMED = 3
 
 
 def decide(
-    writer: Writer | None,
-    heard: Heard,
-    edits: Sequence[Edit],
-    against: Sequence[Caveat],
-    claimed: Likeness | None,
+    identified: Identified, heard: Heard, claimed: Likeness | None, *, is_disputed: bool
 ) -> tuple[Verdict, list[Caveat]]:
-    """Return the verdict and its own caveats. `against` is all that a recorder would not leave."""
-    if edits:
+    """Return the verdict and its own caveats.
+
+    A file `is_disputed` if anything in it is not as a recorder would have left it.
+    """
+    writer, _, converter = identified
+    if heard.edits:
         return "edited", []
     if heard.codings:
         return "processed", []
-    if writer is None:
-        text = (
-            "The file's structure fits no known writer, so nothing shows whether it was re-saved."
-        )
-        return "inconclusive", [Caveat("unknown-writer", text)]
     # If the claimed recorder writes its own files with a converter, the converter shows nothing.
-    if writer.kind == "converter" and not (claimed and claimed.verdict == "consistent"):
+    if converter and not (claimed and claimed.verdict == "consistent"):
         text = (
-            f"The only sign of re-saving is that {writer.title} wrote the file. Some apps also "
-            "record with it directly."
+            f"The only sign of re-saving is the mark of {converter}, with which some also record."
         )
         return "processed", [Caveat("converter-only", text)]
+    if writer is None:
+        text = "The structure fits no known writer, so nothing shows whether the file was re-saved."
+        return "inconclusive", [Caveat("unknown-writer", text)]
     if writer.kind != "recorder":
         text = f"Recorders and editors alike write their files with {writer.title}."
         return "inconclusive", [Caveat("shared-writer", text)]
-    return "inconclusive" if against else "as-recorded", []
+    return "inconclusive" if is_disputed else "as-recorded", []
 
 
 def not_sought(heard: Heard, duration_s: float) -> Caveat:

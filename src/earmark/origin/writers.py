@@ -5,6 +5,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -21,14 +22,29 @@ _LARGEST_RULES = 2**20
 class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     kind: WriterKind
-    traces: dict[str, str]
+    traces: dict[str, str] = {}
     title: str = ""
     usual: dict[str, str] = {}
     named_by: str = ""
 
+    @property
+    def shown(self) -> str:
+        return self.title or self.name
+
 
 class _RulesFile(msgspec.Struct, forbid_unknown_fields=True):
     writer: list[_Rule]
+
+
+class Identified(NamedTuple):
+    """The writer, and whatever in the file disagrees with it.
+
+    `converter` is the title of a converter that the file's structure or, failing that, a tag shows.
+    """
+
+    writer: Writer | None
+    against: list[Caveat]
+    converter: str | None
 
 
 @dataclass(frozen=True)
@@ -38,37 +54,45 @@ class Rules:
     rules: tuple[_Rule, ...]
     sha256: str
 
-    def identify(self, structure: Structure) -> tuple[Writer | None, list[Caveat]]:
-        """Return the writer, and whatever in the file disagrees with it."""
+    def identify(self, structure: Structure) -> Identified:
+        """Return what the first rule that fits says, set against what the tags claim."""
         seen = structure.traces | {f"tag {name}": value for name, value in structure.tags.items()}
-        rule = next((each for each in self.rules if not _misfits(each.traces, seen)), None)
-        against = self._claims_against(rule, structure)
-        if rule is None:
-            return None, against
-        title = rule.title or rule.name
-        if unusual := _misfits(rule.usual, seen):
-            text = f"The file is unusual for {title} in: {'; '.join(_stated(unusual, seen))}."
-            against.append(Caveat("unusual-structure", text))
-        fitting = [name for name in (*rule.traces, *rule.usual) if name not in unusual]
-        traces = _stated([name for name in fitting if name in seen], seen)
-        return Writer(name=rule.name, title=title, kind=rule.kind, traces=traces), against
+        rule = next((r for r in self.rules if r.traces and not _misfits(r.traces, seen)), None)
+        claims = self._claims(structure)
+        converter = next((r for r in (rule, *claims) if r and r.kind == "converter"), None)
+        if rule and rule.kind == "recorder":
+            converter = None
+        # A converter's tag in a converter's file, or in one of unknown make, contradicts nothing.
+        disputed = [
+            claim.shown
+            for claim in claims
+            if not (rule and rule.name == claim.name)
+            and not (converter and claim.kind == "converter")
+        ]
+        against = []
+        if disputed:
+            built = f"is that of {rule.shown}" if rule else "is not known to be theirs"
+            text = f"The file names {' and '.join(disputed)}, but its structure {built}."
+            against.append(Caveat("tags-disagree", text))
+        writer = None
+        if rule:
+            if unusual := _misfits(rule.usual, seen):
+                text = f"The file is unusual for {rule.shown}: {'; '.join(_stated(unusual, seen))}."
+                against.append(Caveat("unusual-structure", text))
+            fitting = [n for n in (*rule.traces, *rule.usual) if n in seen and n not in unusual]
+            traces = _stated(fitting, seen)
+            writer = Writer(name=rule.name, title=rule.shown, kind=rule.kind, traces=traces)
+        return Identified(writer, against, converter.shown if converter else None)
 
-    def _claims_against(self, found: _Rule | None, structure: Structure) -> list[Caveat]:
+    def _claims(self, structure: Structure) -> list[_Rule]:
+        """Return the rules of the writers that the file's tags, or its first frame, name."""
         tags = [f"{name}={value}" for name, value in structure.tags.items()]
         tags.append(f"encoder={structure.traces.get('encoder mark')}")
-        claimed = [
-            rule.title or rule.name
+        return [
+            rule
             for rule in self.rules
-            if rule.named_by
-            and any(re.fullmatch(rule.named_by, tag, re.S) for tag in tags)
-            # One converter's tag surviving in another's file says nothing new.
-            and not (found and (rule.name == found.name or rule.kind == found.kind == "converter"))
+            if rule.named_by and any(re.fullmatch(rule.named_by, tag, re.S) for tag in tags)
         ]
-        if not claimed:
-            return []
-        built = f"is that of {found.title or found.name}" if found else "is not known to be theirs"
-        text = f"The file names {' and '.join(dict.fromkeys(claimed))}, but its structure {built}."
-        return [Caveat("tags-disagree", text)]
 
 
 def load_rules(path: PathLike | None = None) -> Rules:
@@ -81,8 +105,8 @@ def load_rules(path: PathLike | None = None) -> Rules:
         return shipped
     own = _read(path)
     for rule in own.rules:
-        if not rule.traces:
-            raise InputError(path, f"the rule for {rule.name} has no traces, so it fits every file")
+        if not (rule.traces or rule.named_by):
+            raise InputError(path, f"the rule for {rule.name} has no traces")
         for pattern in (*rule.traces.values(), *rule.usual.values(), rule.named_by):
             try:
                 re.compile(pattern)

@@ -64,8 +64,8 @@ def _read_tags(file: BinaryIO, structure: Structure) -> None:
 
     try:
         with open_container(file, probesize="32") as container:
-            for owner in (container, *container.streams.audio[:1]):
-                for name, value in owner.metadata.items():
+            for tags in (container.metadata, *(s.metadata for s in container.streams.audio[:1])):
+                for name, value in tags.items():
                     if name.lower() not in _NOT_TAGS:
                         structure.tag(name.lower(), value)
     except av.FFmpegError:

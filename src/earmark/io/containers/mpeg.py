@@ -3,13 +3,15 @@
 import re
 
 from earmark.io import mp3
-from earmark.io.containers.structure import Source, Structure, encoder_mark, listed
+from earmark.io.containers.structure import Source, Structure, encoder_mark
 
 _MODES = ("stereo", "joint stereo", "two channels", "mono")
 _SEARCHED = 4096
 _TAGS_AT_THE_END = {b"TAG": "ID3v1", b"APETAGEX": "APE", b"LYRICSBEGIN": "Lyrics"}
 # Encoders differ in whether they count their own header and their last frames.
 _MISCOUNT = 3
+# OPPO's recorder notes a level this often, for the waveform that it draws.
+_OPPO_LEVEL_S = 0.07
 
 
 def read_mpeg(source: Source, found: Structure) -> None:
@@ -37,6 +39,11 @@ def read_mpeg(source: Source, found: Structure) -> None:
         bit_rate=f"{(end - frames.cuts[0]) / length_s / 125:.0f} kb/s",
         trailer=_trailer(source, end),
     )
+    if levels := _oppo_levels(source):
+        # A pause breaks the run of frames, so the length is judged by the size.
+        whole_s = length_s * (source.size - first) / max(end - first, 1)
+        is_longer = levels.count(b",") * _OPPO_LEVEL_S > 1.03 * whole_s + 1
+        found.note(trailer="levels and marks", level_table="too long" if is_longer else "fits")
     if frames.stated and abs(frames.stated - frames.count) > _MISCOUNT:
         found.faults.append(
             f"The header counts {frames.stated:,} frames, but {frames.count:,} follow it."
@@ -48,8 +55,12 @@ def _trailer(source: Source, end: int) -> str:
     if end >= source.size:
         return "none" if end == source.size else "a broken frame"
     rest = source.read(end, 16)
-    kinds = [name for sign, name in _TAGS_AT_THE_END.items() if rest.startswith(sign)]
-    tail = source.read(max(0, source.size - _SEARCHED), _SEARCHED)
-    if re.search(rb"\d,-?\d+,?mark.{4}mark", tail, re.S):
-        kinds.append("levels and marks")
-    return listed(kinds or ["other bytes"])
+    return next((name for sign, name in _TAGS_AT_THE_END.items() if rest.startswith(sign)), "other")
+
+
+def _oppo_levels(source: Source) -> bytes:
+    """Return the text that stands before a closing record of its own length, if there is one."""
+    start = max(0, source.size - _SEARCHED)
+    closing = re.search(rb"mark(.{4})mark", source.read(start, _SEARCHED), re.S)
+    length = int.from_bytes(closing[1]) if closing else 0
+    return source.read(start + closing.start() - length, length) if closing else b""

@@ -54,7 +54,7 @@ def read_comments(block: bytes, found: Structure) -> int:
     (length,) = struct.unpack_from("<I", block)
     found.note(vendor=text(block[4 : 4 + length]))
     (count,) = struct.unpack_from("<I", block, 4 + length)
-    position, names = 8 + length, []
+    position, names = 8 + int(length), list[str]()
     # A picture can carry the comments on to further pages.
     while len(names) < min(count, _MOST_COMMENTS) and position + 4 <= len(block):
         (length,) = struct.unpack_from("<I", block, position)

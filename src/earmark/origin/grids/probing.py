@@ -39,8 +39,8 @@ _TIMES_THE_CONTROLS = 2.5
 _ECHO_PERIOD = {1024: 128, 576: 32}
 _ECHO_WIDTH = 3
 _NEAR = 24
-# Elsewhere its echoes stay under this share of its score.
-_FAINTEST_BESIDE = 0.08
+# Elsewhere, echoes reached 3.5 times its score over their distance. Twice that is ruled out.
+_ECHO_REACH, _FAINTEST_BESIDE = 7, 0.08
 
 
 def probe(
@@ -158,4 +158,5 @@ def _is_echo(excerpt: Excerpt, other: Grid, grid: Grid, start_s: float, end_s: f
     ours, theirs = ours[:count], theirs[:count]
     if echoes(np.array(grid.offset - other.offset), grid.transform.frame):
         return significance(ours[ours > theirs]) < _CONFIRMED + math.sqrt(count) / 2
-    return significance(ours) < _FAINTEST_BESIDE * significance(theirs)
+    share = max(_FAINTEST_BESIDE, _ECHO_REACH / grid.distance(other))
+    return significance(ours) < share * significance(theirs)

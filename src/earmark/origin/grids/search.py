@@ -104,7 +104,9 @@ class GridSearch:
                 pooled = np.sum(profiles, axis=0) / np.float32(math.sqrt(len(profiles)))
                 for own in self._own:
                     if own.transform.frame == len(pooled):
-                        pooled[echoes(np.arange(len(pooled)) - own.offset, len(pooled))] = 0
+                        pooled[
+                            echoes(np.arange(len(pooled), dtype=float) - own.offset, len(pooled))
+                        ] = 0
                 if pooled.max() > _POOLED_PEAK:
                     pooled[pooled < pooled.max()] = 0
                     length_s = _POOLED_FRAMES * transform.frame / transform.rate

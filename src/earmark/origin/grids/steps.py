@@ -25,7 +25,8 @@ _CHANCE, _CHANCE_SPREAD = 4.9, 0.3
 
 def step_scores(lines: Lines) -> Samples:
     """Return how far each frame's comb stands above chance, which is nearly always 0 off a grid."""
-    return np.maximum(_comb_heights(lines) - _CHANCE, 0) / _CHANCE_SPREAD
+    scores: Samples = np.maximum(_comb_heights(lines) - _CHANCE, 0) / _CHANCE_SPREAD
+    return scores
 
 
 def _comb_heights(lines: Lines) -> Samples:
