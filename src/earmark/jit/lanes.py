@@ -57,6 +57,10 @@ def _address(builder: Any, data: Any, index: Any, count: int) -> Any:
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
+def _kind(lanes: Any) -> str:
+    return f"v{lanes.type.count}{lanes.type.element.intrinsic_name}"
+
+
 def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
@@ -107,46 +111,41 @@ def spread_like(builder: Any, number: Any, lanes: Any) -> Any:
     return _spread(builder, number, lanes.type.count)
 
 
-def _choose(builder: Any, relation: str, left: Any, right: Any) -> Any:
-    whole = isinstance(left.type.element, ir.IntType)
-    compare = builder.icmp_signed if whole else builder.fcmp_ordered
-    return builder.select(compare(relation, left, right), left, right)
-
-
 @_operation(lambda left, right: left)
 def lesser(builder: Any, left: Any, right: Any) -> Any:
     """`lesser(left, right)`: the minimum in each lane."""
-    return _choose(builder, "<", left, right)
+    whole = isinstance(left.type.element, ir.IntType)
+    compare = builder.icmp_signed if whole else builder.fcmp_ordered
+    return builder.select(compare("<", left, right), left, right)
 
 
 @_operation(lambda left, right: left)
 def greater(builder: Any, left: Any, right: Any) -> Any:
-    """`greater(left, right)`: the maximum in each lane."""
-    return _choose(builder, ">", left, right)
+    """`greater(left, right)`: the maximum in each lane of floats, none of them NaN."""
+    # Of a comparison whose result is stored back, LLVM makes a masked store, which is slow.
+    return _call(builder, f"llvm.maxnum.{_kind(left)}", left.type, left, right, fastmath=("nnan",))
 
 
 @_operation(lambda lanes: lanes)
 def magnitude(builder: Any, lanes: Any) -> Any:
     """`magnitude(lanes)`: the absolute value in each lane of floats."""
-    kind = f"v{lanes.type.count}{lanes.type.element.intrinsic_name}"
-    return _call(builder, f"llvm.fabs.{kind}", lanes.type, lanes)
+    return _call(builder, f"llvm.fabs.{_kind(lanes)}", lanes.type, lanes)
 
 
 @_operation(lambda lanes: lanes.dtype)
 def total(builder: Any, lanes: Any) -> Any:
     """`total(lanes)`: the sum of the lanes."""
     element = lanes.type.element
-    kind = f"v{lanes.type.count}{element.intrinsic_name}"
     if isinstance(element, ir.IntType):
-        return _call(builder, f"llvm.vector.reduce.add.{kind}", element, lanes)
-    name = f"llvm.vector.reduce.fadd.{kind}"
+        return _call(builder, f"llvm.vector.reduce.add.{_kind(lanes)}", element, lanes)
+    name = f"llvm.vector.reduce.fadd.{_kind(lanes)}"
     return _call(builder, name, element, element(-0.0), lanes, fastmath=("reassoc",))
 
 
 @_operation(lambda lanes: lanes)
 def bit_counts(builder: Any, lanes: Any) -> Any:
     """`bit_counts(lanes)`: how many bits are set in each lane of 64-bit integers."""
-    return _call(builder, f"llvm.ctpop.v{lanes.type.count}i64", lanes.type, lanes)
+    return _call(builder, f"llvm.ctpop.{_kind(lanes)}", lanes.type, lanes)
 
 
 @_operation(lambda number: number)

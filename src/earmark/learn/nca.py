@@ -11,10 +11,11 @@ from sklearn.utils import check_random_state
 from earmark._typing import Floats, Integers
 from earmark.errors import ParameterError
 from earmark.jit.arguments import whole
-from earmark.jit.compiler import kernel, summing_kernel
+from earmark.jit.compiler import fusing_kernel, kernel, summing_kernel
 from earmark.jit.elementary import exp
+from earmark.jit.lanes import LANES, load, magnitude, spread, store
 from earmark.jit.threads import map_threads
-from earmark.learn.manhattan import STRIPE, Strips, Tiles
+from earmark.learn.manhattan import STRIP, STRIPE, Strips, Tiles
 from earmark.learn.selector import WeighingSelector
 
 # Above this many samples, a few passes of minibatches cost less than L-BFGS needs to converge.
@@ -25,6 +26,7 @@ _STRIPES_PER_BATCH = 4
 _MOMENTUM, _MEMORY, _FIRST_STEP = 0.9, 0.999, 0.1
 # A pair that pulls less than this is left out of the gradient: exp(-25) of the nearest pair.
 _NEGLIGIBLE = 1e-11
+# Partners whose strips stay in the first-level cache while a stripe's rows visit them.
 _PARTNERS_TOGETHER = 96
 
 
@@ -131,13 +133,14 @@ class Objective:
     """The penalised leave-one-out error of a set of samples."""
 
     def __init__(self, rows: Floats, labels: Integers, penalty: float, threads: int | None) -> None:
-        self._rows, self._strips = rows, Strips(rows)
+        count, features = rows.shape
+        self._strips = Strips(rows, np.arange(count), np.zeros(features), np.ones(features))
         self._labels, self._penalty, self._threads = labels, penalty, threads
         self._matrix: Floats | None = None
 
     def loss_and_gradient(self, weights: Floats, stripes: Sequence[int]) -> tuple[float, Floats]:
         """Return both over the stripes of samples that start at `stripes`."""
-        tiles = Tiles(self._rows * weights**2)
+        tiles = Tiles(self._strips, weights**2, np.float64)
         count = len(self._labels)
         if count <= _MOST_FOR_LBFGS and len(stripes) * STRIPE >= count:
             correct, gaps = self._examine_all(tiles)
@@ -146,7 +149,7 @@ class Objective:
             correct, gaps = zip(*map_threads(examine, stripes, self._threads), strict=True)
             count = sum(min(STRIPE, count - start) for start in stripes)
         loss = 1 - sum(correct) / count + self._penalty * float(weights @ weights)
-        return loss, 2 * weights * (np.sum(gaps, axis=0) / count + self._penalty)
+        return loss, 2 * weights * (np.sum(gaps, axis=0)[: len(weights)] / count + self._penalty)
 
     def _examine(self, tiles: Tiles, start: int) -> tuple[float, Floats]:
         pulls = tiles.distances(start)
@@ -159,16 +162,14 @@ class Objective:
         matrix = self._matrix = np.empty((count, count)) if self._matrix is None else self._matrix
 
         def measure(start: int) -> None:
-            distances = tiles.distances(start, start)[:, : count - start]
-            matrix[start:, start : start + STRIPE] = distances.T
-            matrix[start : start + STRIPE, start:] = distances
+            _mirror(tiles.distances(start, start), start, matrix)
 
         def pull(start: int) -> float:
             return _find_pulls(matrix[start : start + STRIPE], start, self._labels)
 
         def gather(start: int) -> Floats:
-            pulls = matrix[start : start + STRIPE, start:].copy()
-            pulls[:, STRIPE:] += matrix[start + STRIPE :, start : start + STRIPE].T
+            pulls = np.empty((min(STRIPE, count - start), count - start))
+            _fold(matrix, start, pulls)
             return self._gaps(pulls, start, start)
 
         map_threads(measure, stripes, self._threads)
@@ -179,7 +180,31 @@ class Objective:
     def _gaps(self, pulls: Floats, start: int, first_column: int) -> Floats:
         partners, counts = np.empty(pulls.shape, np.int64), np.empty(len(pulls), np.int64)
         _keep_pulling(pulls, first_column, len(self._labels), partners, counts)
-        return self._strips.weighted_gaps(start, partners, counts, pulls, _PARTNERS_TOGETHER)
+        gaps = np.zeros(len(self._strips.values) * STRIP)
+        _add_gaps(self._strips.values, start, partners, counts, pulls, gaps)
+        return gaps
+
+
+@kernel
+def _mirror(distances: Floats, start: int, matrix: Floats) -> None:
+    """Copy a stripe, from its diagonal on, to both halves of the matrix."""
+    for row in range(len(distances)):
+        for column in range(len(matrix) - start):
+            matrix[start + row, np.uint64(start + column)] = distances[row, column]
+    for column in range(len(distances), len(matrix) - start):
+        for row in range(len(distances)):
+            matrix[start + column, np.uint64(start + row)] = distances[row, column]
+
+
+@kernel
+def _fold(matrix: Floats, start: int, pulls: Floats) -> None:
+    """Take a stripe from its diagonal on, adding to each later pair the pull the other way."""
+    for row in range(len(pulls)):
+        for column in range(pulls.shape[1]):
+            pulls[row, column] = matrix[start + row, np.uint64(start + column)]
+    for column in range(len(pulls), pulls.shape[1]):
+        for row in range(len(pulls)):
+            pulls[row, column] += matrix[start + column, np.uint64(start + row)]
 
 
 @summing_kernel
@@ -215,3 +240,30 @@ def _keep_pulling(
             pulls[row, kept], partners[row, kept] = (pull := pulls[row, j]), first + j
             kept += np.uint64(abs(pull) > _NEGLIGIBLE)
         counts[row] = kept
+
+
+@fusing_kernel
+def _add_gaps(
+    strips: Floats, start: int, partners: Integers, counts: Integers, pulls: Floats, gaps: Floats
+) -> None:
+    """Add to each feature the sum of pulls[i, k] * |sample start + i - sample partners[i, k]|."""
+    for first in range(0, partners.shape[1], _PARTNERS_TOGETHER):
+        for index in range(len(strips)):
+            strip, is_idle = strips[index], True
+            a = b = c = spread(0.0)
+            for i in range(len(partners)):
+                own, last = (start + i) * STRIP, min(first + _PARTNERS_TOGETHER, counts[i])
+                x, y, z = load(strip, own), load(strip, own + LANES), load(strip, own + 2 * LANES)
+                is_idle &= last <= first
+                for k in range(np.uint64(first), np.uint64(last)):
+                    other, pull = partners[i, k] * STRIP, spread(pulls[i, k])
+                    if other < 0:  # Never, but it keeps LLVM from unrolling past the registers.
+                        break
+                    a += pull * magnitude(x - load(strip, other))
+                    b += pull * magnitude(y - load(strip, other + LANES))
+                    c += pull * magnitude(z - load(strip, other + 2 * LANES))
+            if is_idle:
+                return
+            for step, sums in enumerate((a, b, c)):
+                place = index * STRIP + step * LANES
+                store(gaps, place, load(gaps, place) + sums)

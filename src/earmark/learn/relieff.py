@@ -8,18 +8,15 @@ from numpy.typing import NDArray
 from earmark._typing import Floats, Integers
 from earmark.errors import ParameterError
 from earmark.jit.arguments import whole
-from earmark.jit.compiler import kernel, subroutine
-from earmark.jit.lanes import LANES, greater, lesser, load, store
+from earmark.jit.compiler import fusing_kernel, kernel, subroutine
+from earmark.jit.lanes import LANES, greater, lesser, load, spread, store
 from earmark.jit.threads import map_threads
-from earmark.learn.manhattan import STRIPE, Strips, Tiles, aligned_zeros
+from earmark.learn.manhattan import STRIP, STRIPE, Strips, Tiles, aligned_zeros
 from earmark.learn.selector import WeighingSelector
 
 # Samples x classes x neighbours; their list then takes 0.8 GB.
 _MOST_NEIGHBOURS = 10**8
 _FLOAT_BITS = 53
-# Fewer neighbours than this are visited for several classes at once.
-_LEAST_TOGETHER = 10
-_WEIGHED_TOGETHER = 256
 
 
 class ReliefF(WeighingSelector):
@@ -56,17 +53,35 @@ class ReliefF(WeighingSelector):
             raise ParameterError(
                 f"classes x samples x n_neighbors is {listed:,}; the limit is {_MOST_NEIGHBOURS:,}"
             )
+        lowest, highest = samples.min(axis=0), samples.max(axis=0)
+        # With a class's samples together, far less memory is touched at a time.
+        by_class = labels.argsort(kind="stable")
+        strips = Strips(samples, by_class, lowest, np.where(highest > lowest, highest - lowest, 1))
+        partners, weights = self._neighbours(strips, labels[by_class], sizes, count)
+        # |a - b| = a + b - 2 min(a, b), and only the last term needs the pairs.
+        involved = np.zeros(len(labels))
+        _sum_involvement(partners, weights, involved)
+
+        def weigh_strip(strip: Floats) -> Floats:
+            shared = aligned_zeros((STRIP,), np.float64)
+            _add_minima(strip, partners, weights, shared)
+            return np.asarray(np.einsum("i,if->f", involved, strip) - 2 * shared)
+
+        gaps = np.concatenate(map_threads(weigh_strip, list(strips.values), self.threads))
+        return gaps[: samples.shape[1]] / len(labels)
+
+    def _neighbours(
+        self, strips: Strips, labels: Integers, sizes: Integers, count: int
+    ) -> tuple[NDArray[np.int32], Floats]:
+        """Return each sample's neighbours (classes, samples, count), and each class's weight."""
         # A neighbour is one float, its distance above its index, so that a tie goes to the
         # earlier sample in whatever order the stripes arrive.
-        index_bits = len(labels).bit_length()
-        steps = (2 ** min(31, _FLOAT_BITS - index_bits) - 1) // samples.shape[1]
-        # With a class's samples together, far less memory is touched for each stripe.
-        by_class = labels.argsort(kind="stable")
-        samples, labels = samples[by_class], labels[by_class]
-        tiles, strips, lock = Tiles(samples, steps), Strips(samples), threading.Lock()
+        index_bits, features = len(labels).bit_length(), self.n_features_in_
+        steps = (2 ** min(31, _FLOAT_BITS - index_bits) - 1) // features
+        tiles, lock = Tiles(strips, np.full(features, float(steps)), np.int32), threading.Lock()
         stripes = range(0, len(labels), STRIPE)
         shape = (len(stripes) * STRIPE // LANES, len(sizes), count, LANES)
-        nearest = aligned_zeros(shape, samples.dtype)
+        nearest = aligned_zeros(shape, np.float64)
         nearest.fill(np.inf)
 
         def search(start: int) -> None:
@@ -74,18 +89,11 @@ class ReliefF(WeighingSelector):
             with lock:
                 _offer_stripe(distances, start, labels, index_bits, nearest)
 
-        def weigh_block(start: int) -> Floats:
-            shape = (min(_WEIGHED_TOGETHER, len(labels) - start), len(sizes) * count)
-            partners, weights = np.empty(shape, np.int64), np.empty(shape)
-            _list_partners(nearest, start, labels, sizes, index_bits, partners, weights)
-            together = count if count >= _LEAST_TOGETHER else shape[1]
-            counts = np.full(*shape)
-            return strips.weighted_gaps(start, partners, counts, weights, together)
-
         map_threads(search, stripes, self.threads)
-        blocks = range(0, len(labels), _WEIGHED_TOGETHER)
-        gaps = np.sum(map_threads(weigh_block, blocks, self.threads), axis=0)
-        return np.asarray(gaps / tiles.spans / len(labels))
+        partners = np.empty((len(sizes), len(labels), count), np.int32)
+        weights = np.empty(partners.shape[:2])
+        _list_partners(nearest, labels, sizes, index_bits, partners, weights)
+        return partners, weights
 
 
 @kernel
@@ -135,23 +143,52 @@ def _choose(offered: Floats, labels: Integers, nearest: Floats) -> None:
 @kernel
 def _list_partners(
     nearest: Floats,
-    start: int,
     labels: Integers,
     sizes: Integers,
     index_bits: int,
-    partners: Integers,
+    partners: NDArray[np.int32],
     weights: Floats,
 ) -> None:
     """Where a class runs out, a sample is its own partner, which adds nothing."""
     count = nearest.shape[2]
-    for row in range(len(partners)):
-        i = start + row
-        held, lane = nearest[i // LANES], np.uint64(i % LANES)
-        for label in range(len(sizes)):
-            is_hit = label == labels[i]
+    for label in range(len(sizes)):
+        for i in range(len(labels)):
+            is_hit, lane = label == labels[i], np.uint64(i % LANES)
             found = min(sizes[label] - is_hit, count)
             share = -1.0 if is_hit else sizes[label] / (len(labels) - sizes[labels[i]])
+            weights[label, i] = share / max(found, 1)
             for slot in range(count):
-                index = np.int64(held[label, slot, lane]) & ((1 << index_bits) - 1)
-                partners[row, np.uint64(label * count + slot)] = index if slot < found else i
-                weights[row, np.uint64(label * count + slot)] = share / max(found, 1)
+                index = np.int64(nearest[i // LANES, label, slot, lane]) & ((1 << index_bits) - 1)
+                partners[label, i, slot] = index if slot < found else i
+
+
+@kernel
+def _sum_involvement(partners: NDArray[np.int32], weights: Floats, involved: Floats) -> None:
+    """Add up, for each sample, the weights of the pairs that it is in."""
+    for label in range(len(partners)):
+        for i in range(partners.shape[1]):
+            involved[i] += weights[label, i] * partners.shape[2]
+            for slot in range(partners.shape[2]):
+                involved[np.uint64(partners[label, i, slot])] += weights[label, i]
+
+
+@fusing_kernel
+def _add_minima(
+    strip: Floats, partners: NDArray[np.int32], weights: Floats, shared: Floats
+) -> None:
+    for label in range(len(partners)):
+        for i in range(partners.shape[1]):
+            own = i * STRIP
+            x, y, z = load(strip, own), load(strip, own + LANES), load(strip, own + 2 * LANES)
+            a, b, c, weight = spread(0.0), spread(0.0), spread(0.0), spread(weights[label, i])
+            for slot in range(partners.shape[2]):
+                other = np.int64(partners[label, i, slot]) * STRIP
+                if other < 0:  # Never, but it keeps LLVM from unrolling past the registers.
+                    break
+                # One of the sums goes to the multipliers, which would otherwise be idle.
+                a += weight * lesser(x, load(strip, other))
+                b += lesser(y, load(strip, other + LANES))
+                c += lesser(z, load(strip, other + 2 * LANES))
+            store(shared, 0, load(shared, 0) + a)
+            store(shared, LANES, load(shared, LANES) + weight * b)
+            store(shared, 2 * LANES, load(shared, 2 * LANES) + weight * c)
