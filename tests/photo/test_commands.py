@@ -22,7 +22,9 @@ def test_identify_answers_in_order_and_refuses_in_one_line(run, case, tmp_path):
     assert [r["candidates"][0]["name"] for r in records[:2]] == ["camera-2", "camera-1"]
     assert len(json.dumps(records[0])) < 3000
     result = run(*arguments, "--report", tmp_path / "report.html", status=1)
-    assert result.stderr == f"earmark: {notes}: this is not a JPEG, HEIC, PNG or TIFF picture\n"
+    assert (
+        result.stderr == f"earmark: {notes}: this is not a JPEG, HEIC, PNG, TIFF or WebP picture\n"
+    )
     assert "sensor pattern of camera-1" in result.stdout
     assert "Named wrongly" in (tmp_path / "report.html").read_text()
 

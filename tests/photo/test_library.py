@@ -54,6 +54,12 @@ def test_originals_are_preferred_to_more_shrunk_pictures(studio):
     assert enrolled([*shrunk, *(studio.take("a") for _ in range(3))]).devices[0].width == 512
 
 
+def test_a_few_larger_pictures_of_another_camera_do_not_take_over(studio):
+    studio.sensor("larger", (480, 640))
+    paths = [studio.take(name) for name in ("larger", "larger", "a", "a", "a")]
+    assert uses(enrolled(paths)) == ["other-size"] * 2 + ["used"] * 3
+
+
 def test_a_second_camera_in_the_folder_is_left_out_or_stops_naming(studio, codes):
     first, second = ([studio.take(name) for _ in range(4)] for name in "ab")
     assert uses(enrolled(second[:3] + first)) == ["does-not-belong"] * 3 + ["used"] * 4
@@ -125,11 +131,15 @@ def test_saving_changes_nothing_and_is_reproducible(studio, library, references,
     assert first.read_bytes() == second.read_bytes()
     loaded = Library.load(first)
     sent = [pickle.loads(pickle.dumps(each)) for each in (library, loaded)]
+    photo.identify(loaded, path)
+    late = pickle.dumps(loaded)
     # An open library outlives the replacement of its file.
     loaded.remove("a").save(first)
     for each in (loaded, *sent):
         assert photo.identify(each, path) == photo.identify(library, path)
     assert [each.name for each in Library.load(first).devices] == ["b", "c"]
+    with pytest.raises(EarmarkError, match="changed while in use"):
+        photo.identify(pickle.loads(late), path)
 
 
 def test_bad_changes_are_refused(library):

@@ -19,6 +19,7 @@ GREY = np.add.outer(np.arange(96), np.arange(160)).astype(np.uint8)
         *((".png", mode) for mode in ("L", "LA", "P", "RGBA")),
         *((".tif", mode) for mode in ("L", "RGB", "CMYK")),
         (".heic", "RGB"),
+        (".webp", "RGB"),
     ],
 )
 def test_every_format_gives_the_same_luminance(tmp_path, suffix, mode):

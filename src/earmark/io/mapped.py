@@ -41,18 +41,25 @@ def _reopened(path: NamedPath) -> _OpenFile:
 class Mapped:
     """An array in a file. Sent to another process, one in a saved file travels as its place."""
 
-    def __init__(self, file: _OpenFile, offset: int, shape: tuple[int, ...], dtype: Any) -> None:
+    def __init__(
+        self,
+        file: _OpenFile,
+        offset: int,
+        shape: tuple[int, ...],
+        dtype: Any,
+        sha256: str | None = None,
+    ) -> None:
         self._file, self._offset, self.shape, self.dtype = file, offset, shape, np.dtype(dtype)
-        self._unchecked_sha256: str | None = None
+        self._sha256, self._checked = sha256, sha256 is None
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._file.path is None:
             return _spooled, (self.read(),)
-        return Mapped, (self._file, self._offset, self.shape, self.dtype), self.__dict__
+        return Mapped, (self._file, self._offset, self.shape, self.dtype, self._sha256)
 
     def expect(self, sha256: str) -> None:
         """Have the next `read` check the content."""
-        self._unchecked_sha256 = sha256
+        self._sha256, self._checked = sha256, False
 
     def read(self) -> NDArray[Any]:
         """Return the array, read-only. It occupies memory only until it is dropped."""
@@ -68,9 +75,9 @@ class Mapped:
         except ValueError:
             raise damaged from None
         array = np.frombuffer(memory, self.dtype, count, skipped).reshape(self.shape)
-        if self._unchecked_sha256 not in (None, self._unchecked_sha256 and sha256_of(array)):
+        if not self._checked and sha256_of(array) != self._sha256:
             raise damaged
-        self._unchecked_sha256 = None
+        self._checked = True
         return array
 
 

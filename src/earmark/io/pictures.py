@@ -1,9 +1,10 @@
-"""The pixels of JPEG, HEIC, PNG and TIFF pictures, as luminance in the order they are stored."""
+"""The pixels of JPEG, HEIC, PNG, TIFF and WebP pictures, as luminance in the order stored."""
 
 import contextlib
 import io
 import re
 import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -25,6 +26,7 @@ _FORMATS = {
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG",
     "TIFF": rb"II[*+]\0(?!....CR)|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
     "HEIF": rb"....ftyp(hei[cxms]|m[is]f1)",
 }
 _SUBFILE_TYPE, _SUB_IFDS, _DNG_VERSION = 254, 330, 50706
@@ -35,6 +37,21 @@ def read_luminance(path: PathLike) -> Luminance:
 
     An EXIF orientation is not applied, and of several pictures in one file the main one is read.
     """
+    with _opened(path) as picture:
+        # JPEG stores luminance, so its colour need not be decoded at all.
+        picture.draft("L", None)
+        return _eight_bits(picture)
+
+
+def count_pixels(path: PathLike) -> int:
+    """Return a picture's pixels, from its header, or 0 if it cannot be read."""
+    with contextlib.suppress(InputError), _opened(path) as picture:
+        return picture.width * picture.height
+    return 0
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator["Image.Image"]:
     from PIL import Image
 
     with open_input(path) as file, warnings.catch_warnings(action="ignore"):
@@ -42,12 +59,10 @@ def read_luminance(path: PathLike) -> Luminance:
         try:
             with Image.open(file, formats=[name]) as picture:
                 _check(path, picture)
-                # JPEG stores luminance, so its colour need not be decoded at all.
-                picture.draft("L", None)
-                return _eight_bits(picture)
+                yield picture
         except Image.DecompressionBombError as error:
             raise InputError(path, _TOO_LARGE) from error
-        except InputError:
+        except (InputError, MemoryError):
             raise
         except Exception as error:  # the decoders raise a dozen types on altered bytes
             reason = f"the {name} picture is damaged, incomplete or of a kind that cannot be read"
@@ -80,7 +95,7 @@ def _format(path: PathLike, file: BinaryIO) -> str:
     file.seek(0)
     name = next((name for name, start in _FORMATS.items() if re.match(start, head, re.S)), None)
     if name is None:
-        raise InputError(path, "this is not a JPEG, HEIC, PNG or TIFF picture")
+        raise InputError(path, "this is not a JPEG, HEIC, PNG, TIFF or WebP picture")
     if name == "HEIF":
         import pillow_heif
 

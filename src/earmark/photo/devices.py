@@ -95,14 +95,14 @@ def reference_caveats(device: Device) -> Iterator[Caveat]:
         if each.use == "does-not-belong":
             text = (
                 f"{name} does not match the other pictures of {device.name}, and was left out. It "
-                "is from another camera, or too dark, zoomed or processed to show the pattern."
+                "is from another camera, or too dark, shrunk or zoomed to show the pattern."
             )
             yield Caveat("does-not-belong", text)
         elif each.use == "copy":
             text = f"{name} repeats another picture of {device.name}, which counts once."
             yield Caveat("repeated-picture", text)
         elif each.use in ("other-size", "too-small"):
-            checked = "It matches them." if each.score else "It could not be checked against them."
+            checked = "It matches them." if each.score else "It could not be shown to match them."
             text = (
                 f"{name} was left out: the pictures used for {device.name} are {device.width} × "
                 f"{device.height}, and it is not. {checked}"

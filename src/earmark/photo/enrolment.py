@@ -46,17 +46,22 @@ def enrol_camera(
             refused.append(each)
         else:
             prints[each] = reference
-    sorting = _Sorting(list(prints))
-    if before:
-        sorting.against(before)
-    elif not sorting.among_themselves():
+    sizes = [(before.device.height, before.device.width)] if before else _sizes(list(prints))
+    if not sizes:
         reason = f"the picture is under {SMALLEST_SIDE} pixels a side, too small to enrol"
         return None, [*refused, *(Refusal(each.input, reason) for each in prints)]
-    levels, purity = _fingerprint(sorting.members, before, spool)
-    thumbnails = [*(before.thumbnails.read() if before else ())]
-    thumbnails += [each.thumbnail.read() for each, _ in sorting.members]
-    stored = spool.put(np.array(thumbnails))
-    sorting.check_the_rest(levels, stored)
+    for size in sizes:
+        sorting = _Sorting(list(prints))
+        if before:
+            sorting.against(before)
+        else:
+            sorting.among_themselves(size)
+        levels, purity = _fingerprint(sorting.members, before, spool)
+        thumbnails = [*(before.thumbnails.read() if before else ())]
+        thumbnails += [each.thumbnail.read() for each, _ in sorting.members]
+        stored = spool.put(np.array(thumbnails))
+        if sorting.check_the_rest(levels, stored, sizes[-1]):
+            break
     records = [
         *(before.device.references if before else ()),
         *(
@@ -97,11 +102,9 @@ class _Sorting:
         self.members: list[tuple[Print, int]] = []
         self.is_mixed = False
 
-    def among_themselves(self) -> bool:
-        """Choose the prints of the main size that agree. Return whether there are any."""
-        if not self.prints:
-            return False
-        prints, agreement, distinct = self._of_size(_main_size(self.prints))
+    def among_themselves(self, size: Shape) -> None:
+        """Choose the prints of one size that agree."""
+        prints, agreement, distinct = self._of_size(size)
         core, *rest = agreement.groups(distinct, _GROUPING_BAR, _LEAST_SHARE)
         rivals = [group for group in rest if len(group) > 1 and _is_rival(agreement, core, group)]
         self.is_mixed = any(len(group) == len(core) for group in rivals)
@@ -114,7 +117,6 @@ class _Sorting:
             )
         quarters = 4 // len(agreement.scores)
         self.members = [(prints[index], turn * quarters) for index, turn in members.items()]
-        return True
 
     def against(self, camera: Camera) -> None:
         """Choose the prints that match a fingerprint already made, and are new to it."""
@@ -133,17 +135,24 @@ class _Sorting:
             else:
                 self._record(each, "does-not-belong", found.score)
 
-    def check_the_rest(self, levels: Sequence[Mapped], thumbnails: Mapped) -> None:
-        """See whether the prints of other sizes match the fingerprint."""
+    def check_the_rest(self, levels: Sequence[Mapped], thumbnails: Mapped, size: Shape) -> bool:
+        """Match the prints of other sizes, and return whether most of those of `size` fit."""
+        fit = []
         for each in (each for each in self.prints if each not in self.uses):
             (found,) = match(StoredResiduals(each.levels), [levels])
-            if not found:
-                self._record(each, "other-size")
-            elif resembling(each.thumbnail.read(), thumbnails.read(), found.placement.part).any():
+            if (
+                found
+                and resembling(each.thumbnail.read(), thumbnails.read(), found.placement.part).any()
+            ):
                 self._record(each, "copy")
+            elif found and found.score < _LEAST_ASKED:
+                self._record(each, "does-not-belong", found.score)
             else:
-                belongs = found.score >= _MOST_ASKED
-                self._record(each, "other-size" if belongs else "does-not-belong", found.score)
+                sure = found and found.score >= _MOST_ASKED
+                self._record(each, "other-size", found.score if found and sure else None)
+            if each.shape == size:
+                fit.append(self.uses[each][0] != "does-not-belong")
+        return 2 * sum(fit) >= len(fit)
 
     def _of_size(self, shape: Shape) -> tuple[list[Print], Agreement, list[int]]:
         prints = [each for each in self.prints if each.shape == shape]
@@ -158,11 +167,12 @@ class _Sorting:
         self.uses[taken] = (use, None if score is None else round(score, 1))
 
 
-def _main_size(prints: Sequence[Print]) -> Shape:
-    """Return the commonest size, unless half as many pictures are what it was shrunk from."""
-    counts = Counter(shape for shape, _ in {(each.shape, each.digest) for each in prints})
-    commonest = max(counts, key=lambda shape: (counts[shape], shape))
-    return max(s for s, n in counts.items() if 2 * n >= counts[commonest] and place(commonest, s))
+def _sizes(prints: Sequence[Print]) -> list[Shape]:
+    """Return the sizes to try: last the commonest, and first any that it may be shrunk from."""
+    counts = Counter(shape for shape, _ in {(p.shape, p.digest) for p in prints if p.levels})
+    commonest = max(counts, key=lambda shape: (counts[shape], shape), default=(0, 0))
+    enough = [shape for shape, count in counts.items() if 2 * count >= counts[commonest]]
+    return sorted((shape for shape in enough if place(commonest, shape)), reverse=True)
 
 
 def _is_rival(agreement: Agreement, core: Group, group: Group) -> bool:

@@ -7,7 +7,7 @@ long side.
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from earmark.findings import Input, Refusal
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
 from earmark.io.mapped import Mapped, Spool, sha256_of
-from earmark.io.pictures import Luminance, read_luminance
+from earmark.io.pictures import Luminance, count_pixels, read_luminance
 from earmark.parallel import Workers
 from earmark.photo.likeness import Thumbnail, thumbnail
 from earmark.photo.spectra import cleaned, rms, weighted_sum
@@ -27,6 +27,8 @@ from earmark.photo.spectra import cleaned, rms, weighted_sum
 SMALLEST_SIDE = 128
 # The period of JPEG's blocks at full and at half size.
 _GRIDS = (8, 4)
+# Taking a print needs this much, so large pictures get fewer processes than were asked for.
+_BYTES_A_PIXEL, _BYTES_A_PROCESS, _MEMORY = 16, 60 * 2**20, 1200 * 2**20
 
 
 class Noise:
@@ -80,6 +82,9 @@ def take_prints(
 ) -> Iterator[Print | Refusal]:
     """Yield each picture's print, in order."""
     spool = Spool()
+    if workers.jobs > 1:
+        each = _BYTES_A_PIXEL * max(map(count_pixels, paths), default=0) + _BYTES_A_PROCESS
+        workers = replace(workers, jobs=min(workers.jobs, max(1, _MEMORY // each)))
     for taken in workers.answer(_take, paths, label):
         if isinstance(taken, Refusal):
             yield taken
