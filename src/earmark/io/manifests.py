@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import InputError
+from earmark.findings import Caveat
 from earmark.io.files import NamedPath, PathLike, expand, named
-from earmark.io.tables import read_table
+from earmark.io.tables import Table, read_tables
 
 Accepts = Callable[[NamedPath], bool]
 OnSkip = Callable[[NamedPath], None]
+OnCaveat = Callable[[Caveat], None]
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,19 @@ class Row(NamedTuple):
 
 
 def read_references(
-    source: Source, *, accepts: Accepts = lambda _: True, on_skip: OnSkip = lambda _: None
+    source: Source,
+    *,
+    accepts: Accepts = lambda _: True,
+    on_skip: OnSkip = lambda _: None,
+    encoding: str | None = None,
+    on_caveat: OnCaveat = lambda _: None,
 ) -> list[Reference]:
     """List a folder `DEVICE/[SESSION/]FILE`, a table `path,device[,model,session]` or a case.
 
     Recordings and pictures may lie together: files that the caller `accepts` are listed, and the
-    rest are left out silently. Files that belong to no device are passed to `on_skip`. A list of
-    references is returned as it is. Raises `InputError` if nothing is listed.
+    rest are left out silently. Files that belong to no device are passed to `on_skip`, and what
+    was assumed or left unread in a table to `on_caveat`. A list of references is returned as it
+    is. Raises `InputError` if nothing is listed.
     """
     if not isinstance(source, str | os.PathLike):
         return list(source)
@@ -50,7 +58,11 @@ def read_references(
     if (place.location / "references").is_dir() and (place.location / "questioned").is_dir():
         table = place / "references.csv"
         place = table if table.location.is_file() else place / "references"
-    found = _from_folder(place, on_skip) if place.location.is_dir() else _from_table(place)
+    found = (
+        _from_folder(place, on_skip)
+        if place.location.is_dir()
+        else _from_table(place, encoding, on_caveat)
+    )
     references = [reference for reference in found if accepts(named(reference.path))]
     if not references:
         raise InputError(
@@ -69,7 +81,12 @@ def files_below(
 
 
 def table_of_files(
-    path: PathLike, *, required: Sequence[str] = (), optional: Sequence[str] = ()
+    path: PathLike,
+    *,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    encoding: str | None = None,
+    on_caveat: OnCaveat = lambda _: None,
 ) -> Iterator[Row]:
     """Yield the rows of a table whose column `path` names files, relative to the table.
 
@@ -77,17 +94,12 @@ def table_of_files(
     spelt as it first appears. Raises `InputError` for a missing column or required value.
     """
     needed, columns = ("path", *required), (*required, *optional)
-    table = read_table(path, expected=("path", *columns))
-    header = [column.casefold() for column in table.columns]
-    for name in ("path", *columns):
-        if header.count(name) > 1:
-            raise InputError(path, f"the column {name!r} appears twice")
-        if name in needed and name not in header:
-            raise InputError(path, f"no column {name!r}; found {', '.join(table.columns)[:200]}")
+    tables = read_tables(path, expected=("path", *columns), encoding=encoding)
+    for caveat in dict.fromkeys(caveat for table in tables for caveat in table.caveats):
+        on_caveat(caveat)
     folder = named(Path(path).parent, str(Path(str(path)).parent))
     spellings: dict[tuple[str, str], str] = {}
-    for line, row in zip(table.line_numbers, table.rows, strict=True):
-        cells = dict.fromkeys(columns, "") | dict(zip(header, row, strict=True))
+    for line, cells in (row for table in tables for row in _cells(path, table, needed, columns)):
         if not all(cells[name] for name in needed) or "\0" in cells["path"]:
             raise InputError(path, f"line {line} needs a {' and a '.join(needed)}")
         labels = {
@@ -96,6 +108,19 @@ def table_of_files(
             for label in [cells[name]]
         }
         yield Row(line, folder / cells["path"].replace("\\", "/"), labels)
+
+
+def _cells(
+    path: PathLike, table: Table, needed: Sequence[str], columns: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    header = [column.casefold() for column in table.columns]
+    for name in ("path", *columns):
+        if header.count(name) > 1:
+            raise InputError(path, f"the column {name!r} appears twice")
+        if name in needed and name not in header:
+            raise InputError(path, f"no column {name!r}; found {', '.join(table.columns)[:200]}")
+    for line, row in zip(table.line_numbers, table.rows, strict=True):
+        yield line, dict.fromkeys(columns, "") | dict(zip(header, row, strict=True))
 
 
 def _from_folder(folder: NamedPath, on_skip: OnSkip) -> list[Reference]:
@@ -108,10 +133,16 @@ def _from_folder(folder: NamedPath, on_skip: OnSkip) -> list[Reference]:
     return references
 
 
-def _from_table(path: NamedPath) -> list[Reference]:
+def _from_table(path: NamedPath, encoding: str | None, on_caveat: OnCaveat) -> list[Reference]:
     models: dict[str, str] = {}
     references: dict[Path, Reference] = {}
-    rows = table_of_files(path, required=["device"], optional=["model", "session"])
+    rows = table_of_files(
+        path,
+        required=["device"],
+        optional=["model", "session"],
+        encoding=encoding,
+        on_caveat=on_caveat,
+    )
     for line, file, labels in rows:
         device, model = labels["device"], labels["model"]
         if model and models.setdefault(device, model) != model:
