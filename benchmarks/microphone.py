@@ -1,6 +1,6 @@
 """Error rates of microphone identification, the default method beside the paper's.
 
-python -m benchmarks.microphone [drums] [units] [models] [phones]
+python -m benchmarks.microphone [--default-only] [TRIAL...]
 """
 
 import functools
@@ -9,70 +9,117 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks import microphone_cases as cases
 from benchmarks import microphone_trials as trials
 from benchmarks.timing import print_table
 from earmark import microphone
 from earmark.evidence.metrics import cllr
 
 Builder = Callable[[Path], trials.Trial]
+Outcome = tuple[microphone.Identification, str]
 
-BENCHMARKS: dict[str, list[Builder]] = {
-    "drums": [trials.drums],
-    "units": [functools.partial(trials.units, seed=seed) for seed in range(3)],
-    "models": [functools.partial(trials.models, seed=seed) for seed in range(5)],
-    "phones": [
-        functools.partial(trials.phones, enrolled_room=room)
-        for room in ("AirbnbStudio", "AnechoicChamber")
-    ],
+
+class Benchmark(NamedTuple):
+    """`paper` is the `entropy` method's settings, if it is to be run too."""
+
+    builders: list[Builder]
+    paper: microphone.PaperSettings | None = None
+
+
+def _draws(build: Callable[..., trials.Trial], count: int, **options: object) -> list[Builder]:
+    # The seeds below 100 served in design.
+    return [functools.partial(build, seed=100 + draw, **options) for draw in range(count)]
+
+
+def _some_drums(folder: Path, seed: int, devices: int) -> trials.Trial:
+    names = sorted(path.name for path in (trials.SETS / "drums").iterdir())
+    return trials.drums(folder, np.random.default_rng(seed).permutation(names)[:devices].tolist())
+
+
+_PAPER = microphone.PaperSettings()
+_ROOMS = ("AirbnbStudio", "AnechoicChamber")
+BENCHMARKS = {
+    "drums": Benchmark([trials.drums], _PAPER),
+    "units": Benchmark(_draws(trials.units, 2, repeats=3), _PAPER),
+    "models": Benchmark(_draws(trials.models, 6, degraded=False), _PAPER),
+    "models-damaged": Benchmark(_draws(trials.models, 2), _PAPER),
+    "phones": Benchmark(
+        [functools.partial(trials.phones, enrolled_room=r, simulated_rooms=20) for r in _ROOMS],
+        _PAPER,
+    ),
+    **{f"drums-{n}": Benchmark(_draws(_some_drums, 6, devices=n)) for n in (2, 3, 11)},
+    **{
+        f"units-{n}": Benchmark(_draws(trials.units, 4, devices=n, repeats=2, degraded=False))
+        for n in (2, 3, 11)
+    },
+    **{
+        f"models-{n}": Benchmark(_draws(trials.models, draws, devices=n, degraded=False, clips=6))
+        for n, draws in ((2, 10), (3, 8), (34, 2))
+    },
+    **{
+        f"survey-{n}": Benchmark(_draws(cases.survey, draws, devices=n), _PAPER if n > 11 else None)
+        for n, draws in ((2, 30), (3, 3), (11, 3), (34, 2))
+    },
+    **{f"actors-{n}": Benchmark(_draws(cases.actors, d, devices=n)) for n, d in ((2, 25), (12, 2))},
+    "owners": Benchmark(_draws(cases.owners, 3)),
+    "shifted": Benchmark(_draws(cases.shifted, 3)),
+    "coded": Benchmark(_draws(cases.coded, 1)),
 }
 _COLUMNS = (
-    "Questioned",
-    "Method",
-    "Files",
-    "Top-1 %",
-    "Named rightly %",
-    "Named wrongly %",
-    "Excluded %",
-    "Cllr",
+    *("Questioned", "Method", "Files", "Top-1 %", "Named rightly %", "as the unit %"),
+    *("Named wrongly %", "as the unit %", "in the worst library %", "Excluded %", "Cllr"),
 )
 
 
-def _row(outcomes: Sequence[tuple[microphone.Identification, str]]) -> list[object]:
+def _is_wrongly_named(finding: microphone.Identification, true: str) -> bool:
+    return finding.verdict == "identified" and finding.candidates[0].name != true
+
+
+def _row(libraries: Sequence[Sequence[Outcome]]) -> list[object]:
+    outcomes = [outcome for library in libraries for outcome in library]
     right = np.array([finding.candidates[0].name == true for finding, true in outcomes])
     verdicts = np.array([finding.verdict for finding, _ in outcomes])
     named = verdicts == "identified"
+    unit = np.array([finding.reach == "unit" for finding, _ in outcomes])
+    worst = max(np.mean([_is_wrongly_named(*each) for each in library]) for library in libraries)
     pairs = [(c.log10_lr, c.name == true) for finding, true in outcomes for c in finding.candidates]
     ratios, is_true = (np.array(column) for column in zip(*pairs, strict=True))
-    shares = (right, named & right, named & ~right, verdicts == "none-of-these")
-    cells = [f"{100 * share.mean():.1f}" for share in shares]
+    shares = (right, named & right, unit & right, named & ~right, unit & ~right, worst)
+    cells = [f"{100 * np.mean(share):.1f}" for share in (*shares, verdicts == "none-of-these")]
     if not is_true.any():
-        return [len(outcomes), "", "", *cells[2:], ""]
+        return [len(outcomes), "", "", "", *cells[3:], ""]
     return [len(outcomes), *cells, f"{cllr(ratios[is_true], ratios[~is_true]):.2f}"]
 
 
-def rows(builders: Sequence[Builder], methods: Sequence[str]) -> Iterator[list[object]]:
+def rows(benchmark: Benchmark) -> Iterator[list[object]]:
     outcomes: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    for build in builders:
+    methods = [{}, {"method": "entropy", "paper": benchmark.paper}][: 1 + bool(benchmark.paper)]
+    for build in benchmark.builders:
         with tempfile.TemporaryDirectory() as folder:
             trial = build(Path(folder))
-            for method in methods:
-                library = microphone.enroll(trial.references, method=method)
+            for settings in methods:
+                library = microphone.enroll(trial.references, **settings)
                 for condition, files in trial.questioned.items():
                     paths, devices = zip(*files, strict=True)
                     found = list(zip(microphone.identify_all(library, paths), devices, strict=True))
-                    outcomes[condition][library.method] += found
-                    outcomes["all"][library.method] += found
-    for condition in sorted(outcomes, key=lambda name: name == "all"):
-        for method, found in outcomes[condition].items():
+                    outcomes[condition][library.method].append(found)
+    for condition, by_method in outcomes.items():
+        for method, found in by_method.items():
             yield [condition, method, *_row(found)]
 
 
-def main(names: Sequence[str] = ()) -> None:
-    for name in names or BENCHMARKS:
-        print_table(f"Microphones: {name}", _COLUMNS, rows(BENCHMARKS[name], ("auto", "entropy")))
+def main(arguments: Sequence[str] = ()) -> None:
+    for name in [each for each in arguments if each != "--default-only"] or BENCHMARKS:
+        if name.startswith("survey") and not cases.SURVEY.is_dir():
+            print(f"\n{name} needs {cases.SURVEY}")
+            continue
+        builders, paper = BENCHMARKS[name]
+        benchmark = Benchmark(builders, None if "--default-only" in arguments else paper)
+        print_table(f"Microphones: {name}", _COLUMNS, rows(benchmark))
 
 
 if __name__ == "__main__":

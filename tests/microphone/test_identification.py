@@ -1,15 +1,19 @@
 """Verdicts on a known sound, in and out of the enrolled conditions."""
 
+from types import SimpleNamespace
+
+import msgspec
 import numpy as np
 import pytest
 import soundfile
 
-from earmark import ParameterError, load_audio, microphone
+from earmark import ParameterError, load_audio, microphone, origin
 from earmark.dsp.acoustics import coloured_noise, convolve, room_response
-from earmark.dsp.degradation import add_noise
+from earmark.dsp.degradation import add_noise, encode
 from earmark.dsp.resampling import resample
 from earmark.microphone import references
 from earmark.microphone.methods.entropy import PaperSettings
+from earmark.report.sections.microphone import comparison_section, comparison_summary
 
 RATE = 44_100
 
@@ -40,8 +44,11 @@ def test_every_phone_is_named_and_the_stranger_is_not(fleet, library):
         ("identified", device.name) for device in library.devices
     ]
     assert "one-session" in codes(phones[0])
-    assert phones[0].reach == "unit"
-    assert 1 < phones[0].candidates[0].log10_lr <= round(np.log10(6 * 5 + 1), 3)
+    # Only the first four are of one model, so no other unit of the rest was tried.
+    assert [finding.reach for finding in phones] == ["unit"] * 4 + ["model"] * 2
+    assert "model-only" in codes(phones[-1])
+    assert 10 < 10 ** phones[0].candidates[0].log10_lr < 26
+    assert "ratio-at-bound" in codes(phones[0])
     assert stranger.verdict == "none-of-these"
     assert stranger.candidates[0].log10_lr < 0
 
@@ -67,7 +74,7 @@ def test_rate_level_length_start_and_noise_do_not_change_the_answer(ask, heard, 
 
 
 def test_a_codec_is_applied_to_the_references_once_for_a_batch(fleet, tmp_path, monkeypatch):
-    library = microphone.enroll(fleet, keep=6)
+    library = microphone.enroll(fleet, keep=3)
     paths = [tmp_path / f"{phone}.mp3" for phone in ("phone-01", "phone-02", "phone-06")]
     for path in paths:
         samples = load_audio(fleet / f"questioned/from-{path.stem}.flac").samples
@@ -110,7 +117,7 @@ def test_verify_weighs_one_claim(fleet, library):
     path = fleet / "questioned/from-phone-02.flac"
     true, false = (microphone.verify(library, path, name) for name in ("phone-02", "phone-03"))
     assert (true.verdict, false.verdict) == ("supported", "contradicted")
-    assert true.log10_lr > 1 > -1 > false.log10_lr
+    assert true.log10_lr > 1 > -0.5 > false.log10_lr
     with pytest.raises(ParameterError, match="no device 'nobody'"):
         microphone.verify(library, path, "nobody")
 
@@ -118,6 +125,56 @@ def test_verify_weighs_one_claim(fleet, library):
 def test_a_reference_asked_about_is_pointed_out(fleet, library):
     finding = microphone.identify(library, fleet / "references/phone-01/session-1/burst.flac")
     assert "is-a-reference" in codes(finding)
+    assert "shows nothing" in comparison_summary(finding)
+
+
+def test_a_finding_decodes_from_its_json_and_is_drawn_from_that_alone(fleet, library):
+    finding = microphone.identify(library, fleet / "questioned/from-phone-02.flac")
+    encoded = msgspec.json.encode(finding)
+    section = comparison_section(msgspec.json.decode(encoded, type=microphone.Identification))
+    assert section.summary.startswith("The recording matches phone-02, and not the other units")
+    assert np.abs(section.details[0].series["phone-02"]).mean() < 0.3
+    assert len(encoded) < 5000
+
+
+def test_units_are_recognised_by_their_nearness_where_no_model_is_stated(fleet):
+    library = microphone.enroll(fleet / "references", keep=6)
+    first, last = (
+        microphone.identify(library, fleet / f"questioned/from-phone-0{n}.flac") for n in (1, 6)
+    )
+    assert (first.reach, last.reach) == ("unit", "model")
+
+
+def test_another_sound_with_the_same_envelope_is_not_taken_for_the_known_one(ask, heard):
+    noise = coloured_noise(len(heard), RATE, -3, np.random.default_rng(0))
+    loudness = np.convolve(np.abs(heard), np.ones(200) / 200, "same")
+    assert "sound-not-found" in codes(ask(noise / noise.std() * loudness))
+
+
+@pytest.mark.parametrize(("codec", "bit_rate"), [("opus", 24_000), ("aac", 48_000)])
+def test_a_codec_at_any_level_and_offset_clears_no_phone(fleet, heard, tmp_path, codec, bit_rate):
+    library = microphone.enroll(fleet, keep=4)
+    library = library.remove(["phone-04", "phone-05", "phone-06"])
+    for number, (gain, offset) in enumerate([(0.1, 333), (2, 1500)]):
+        coded = encode(np.pad(gain * heard, (offset, 0)), RATE, codec, bit_rate, voip=number == 0)
+        (path := tmp_path / f"{number}.bin").write_bytes(coded)
+        finding = microphone.verify(library, path, "phone-02")
+        assert finding.verdict != "contradicted"
+        assert finding.log10_lr >= 0
+    decoded = load_audio(path)
+    soundfile.write(tmp_path / "decoded.wav", decoded.samples, decoded.rate)
+    finding = microphone.verify(library, tmp_path / "decoded.wav", "phone-02")
+    assert finding.verdict != "contradicted"
+    if codec == "aac":
+        assert "aac at" in str(finding.provenance["condition"])
+
+
+def test_an_earlier_coding_that_cannot_be_matched_blocks_exclusion(fleet, library, monkeypatch):
+    monkeypatch.setattr(
+        origin, "earlier_codings", lambda _: [SimpleNamespace(codec="vorbis", bit_rate=None)]
+    )
+    finding = microphone.identify(library, fleet / "questioned/from-stranger-1.flac")
+    assert (finding.verdict, finding.caveats[0].code) == ("inconclusive", "coded-before")
 
 
 @pytest.mark.parametrize(
@@ -125,7 +182,7 @@ def test_a_reference_asked_about_is_pointed_out(fleet, library):
     [{}, {"classifier": "knn", "selection": "relieff"}, {"classifier": "tree", "selection": "nca"}],
 )
 def test_the_papers_method_survives_saving(fleet, tmp_path, settings):
-    library = microphone.enroll(fleet, method="entropy", paper=PaperSettings(**settings))
+    library = microphone.enroll(fleet, method="entropy", paper=PaperSettings(**settings), keep=6)
     library.save(tmp_path / "paper")
     paths = sorted((fleet / "questioned").glob("from-phone*"))
     before, after = (

@@ -4,33 +4,117 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import msgspec
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.timing import EARMARK
-from earmark import EarmarkError, InputError, microphone
-from earmark.microphone import Library, Reference
+from earmark import EarmarkError, InputError, Workers, load_audio, microphone
+from earmark.dsp.resampling import resample
+from earmark.io.outputs import exclusive
+from earmark.microphone import Library, Reference, references, storage
+from earmark.microphone.conditions.channel import Condition
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = FIXTURES / "library-v1.earmark"
+RELEASED = json.loads((FIXTURES / "library-v1-findings.json").read_text())
 
 
-def test_a_library_of_format_version_1_opens_whole():
-    library = Library.load(SAVED)
-    assert [(d.name, d.model, d.takes) for d in library.devices] == [
-        ("phone-01", "model-A", 4),
-        ("phone-02", "model-A", 4),
-        ("phone-03", "model-C", 4),
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_library_of_format_version_1_opens_whole_and_answers(name, tmp_path):
+    library, then = Library.load(FIXTURES / name), RELEASED[name]
+    assert (library.method, msgspec.to_builtins(library.devices)) == (
+        then["method"],
+        then["devices"],
+    )
+    library.save(tmp_path / "upgraded")
+    for each in (library, Library.load(tmp_path / "upgraded")):
+        finding = microphone.identify(each, FIXTURES / then["questioned"])
+        assert finding.candidates[0].name == then["candidates"][0]["name"]
+        assert finding.candidates[0].log10_lr > 0.3
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("upgraded")
+    Library.load(SAVED, cache=folder).save(folder / "library")
+    return folder / "library"
+
+
+def test_a_saved_library_gives_the_same_findings_and_the_same_bytes(speakers, record, tmp_path):
+    speakers.save(tmp_path / "first")
+    loaded = Library.load(tmp_path / "first")
+    loaded.save(tmp_path / "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    before, after = (microphone.identify(each, record(1, 1)) for each in (speakers, loaded))
+    assert before.candidates == after.candidates
+    assert len(after.provenance["background_sha256"]) == 64
+
+
+def test_a_fit_is_made_once_and_again_only_if_what_it_rests_on_changes(
+    speakers, tmp_path, cache, monkeypatch
+):
+    speakers.save(path := tmp_path / "library")
+    fits, fit, narrow = [], references.fit, Condition(band=(400, 3400))
+    monkeypatch.setattr(references, "fit", lambda *given: fits.append(given[1]) or fit(*given))
+    first, second = (Library.load(path).fit_under(narrow) for _ in range(2))
+    assert fits == [narrow]
+    assert first.validation == second.validation
+    (kept,) = cache.rglob("*.npz")
+    kept.write_bytes(kept.read_bytes()[:-99])
+    Library.load(path).fit_under(narrow)
+    monkeypatch.setattr(storage, "background_sha256", lambda: "another")
+    Library.load(path)
+    assert fits == [narrow, narrow, Condition()]
+
+
+def test_matching_a_condition_shows_progress(speakers, record, tmp_path):
+    soundfile.write(tmp_path / "call.wav", resample(load_audio(record(1, 1)).samples, 2, 1), 8000)
+    labels = []
+    workers = Workers(progress=lambda results, label, _: labels.append(label) or results)
+    list(microphone.identify_all(speakers.remove(["d0"]), [tmp_path / "call.wav"], workers=workers))
+    assert "Matching the references" in labels
+
+
+def test_a_recording_counts_once_under_any_name(fleet, library, tmp_path):
+    again = []
+    for reference in microphone.read_source(fleet):
+        recording = load_audio(reference.path)
+        soundfile.write(
+            copy := tmp_path / f"{reference.device}.wav", recording.samples, recording.rate
+        )
+        again += [reference, Reference(copy, reference.device, reference.model, "later")]
+    assert library.add(again).contents == library.contents
+    assert microphone.enroll(again).devices == library.devices
+
+
+def test_a_device_is_renamed(library):
+    assert [d.name for d in library.rename("phone-02", "B").devices][:3] == [
+        "phone-01",
+        "B",
+        "phone-03",
     ]
-    for each in (library, library.remove(["phone-03"])):
-        finding = microphone.identify(each, FIXTURES / "from-phone-02.flac")
-        assert (finding.verdict, finding.candidates[0].name) == ("identified", "phone-02")
+    with pytest.raises(EarmarkError, match="empty or taken"):
+        library.rename("phone-02", "phone-01")
+
+
+def test_waiting_for_another_writer_is_said_aloud(upgraded, tmp_path):
+    shutil.copy(upgraded, path := tmp_path / "library")
+    with exclusive(path):
+        command = [EARMARK, "mic", "remove", path, "phone-03"]
+        waiting = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert "waiting for another program" in waiting.stderr.readline()
+    assert waiting.communicate()[1] == ""
+    assert len(Library.load(path).devices) == 2
 
 
 @given(place=st.floats(0, 0.99999), flip=st.integers(0, 255), header=st.booleans())
-def test_a_cut_or_altered_library_is_refused_or_unchanged(tmp_path_factory, place, flip, header):
-    content = bytearray(SAVED.read_bytes())
+def test_a_cut_or_altered_library_is_refused_or_unchanged(
+    upgraded, tmp_path_factory, place, flip, header
+):
+    content = bytearray(upgraded.read_bytes())
     at = -1 - int(place * 900) if header else int(place * len(content))
     if flip:
         content[at] ^= flip
@@ -42,7 +126,7 @@ def test_a_cut_or_altered_library_is_refused_or_unchanged(tmp_path_factory, plac
     except InputError as error:
         harmless = "\n" not in error.reason
     else:
-        harmless = Library.load(path).contents == Library.load(SAVED).contents
+        harmless = Library.load(path).contents == Library.load(upgraded).contents
     assert harmless
 
 
@@ -60,7 +144,7 @@ def rewritten(path, change=lambda envelope: None, compression=zipfile.ZIP_STORED
 @pytest.mark.parametrize(
     ("how", "reason"),
     [
-        ({"change": lambda e: e.update(format_version=2, header=None)}, "upgrade earmark"),
+        ({"change": lambda e: e.update(format_version=3, header=None)}, "upgrade earmark"),
         ({"change": lambda e: e.update(kind="voice model")}, "this is a voice model"),
         ({"change": lambda e: e["header"]["origins"].pop()}, "damaged"),
         ({"compression": zipfile.ZIP_DEFLATED, "extra": bytes(10**6)}, "expands"),
@@ -112,7 +196,7 @@ def test_references_that_cannot_be_validated_are_explained(fleet):
 
 
 def test_a_full_disk_is_one_line_and_keeps_the_old_file(fleet, tmp_path):
-    (target := tmp_path / "library").write_text("old")
+    shutil.copy(SAVED, target := tmp_path / "library")
     limited = ["sh", "-c", 'ulimit -f 200; exec "$@"', "sh", EARMARK]
     result = subprocess.run(
         [*limited, "mic", "enroll", fleet, "-o", target], capture_output=True, text=True
@@ -121,5 +205,5 @@ def test_a_full_disk_is_one_line_and_keeps_the_old_file(fleet, tmp_path):
         1,
         f"earmark: {target}: cannot be written: file too large\n",
     )
-    assert target.read_text() == "old"
+    assert target.read_bytes() == SAVED.read_bytes()
     assert not list(tmp_path.glob("*.tmp"))

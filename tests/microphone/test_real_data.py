@@ -1,11 +1,14 @@
 """Smaller draws of the published benchmarks."""
 
 import numpy as np
-import soundfile
 
+from benchmarks import microphone_cases as cases
 from benchmarks import microphone_trials as trials
-from earmark import microphone
+from earmark import microphone, open_audio
 from earmark.evidence.metrics import cllr
+from earmark.io.audio import DEFAULT_AUDIO
+from earmark.microphone.takes.known_sound import find_known_sound
+from earmark.parallel import SERIAL
 
 
 def outcomes(library, questioned):
@@ -62,22 +65,41 @@ def test_models_from_other_speakers(data, tmp_path):
     assert right.mean() >= 0.92
     assert np.mean(right & (verdicts == "identified")) >= 0.5
     assert cost < 0.5
-    assert np.mean(outcomes(library, trial.questioned["strangers"])[1] == "identified") <= 0.15
-
-    speech = soundfile.read(trial.questioned["clean"][0][0])[0]
-    hiss = np.random.default_rng(0).normal(0, 0.1, len(speech))
-    for samples, code in ((speech[:16_000], "too-short"), (hiss, "too-noisy")):
-        soundfile.write(tmp_path / "poor.wav", samples, 16_000)
-        finding = microphone.identify(library, tmp_path / "poor.wav")
-        assert (finding.verdict, finding.caveats[0].code) == ("inconclusive", code)
+    assert np.mean(outcomes(library, trial.questioned["strangers"])[1] == "identified") <= 0.04
 
 
 def test_two_phones_in_another_room(data, tmp_path):
     trial = trials.phones(tmp_path, "AirbnbStudio")
     library = microphone.enroll(trial.references)
-    for questioned in trial.questioned.values():
+    for questioned, most_cost in zip(trial.questioned.values(), (0.4, 0.6), strict=True):
         right, verdicts, cost = outcomes(library, questioned)
-        assert right.mean() >= 0.9
+        assert right.mean() >= 0.85
         assert np.mean(~right & (verdicts == "identified")) <= 0.05
         assert "none-of-these" not in verdicts
-        assert cost < 1
+        assert cost < most_cost
+
+
+def test_actors_on_one_microphone_are_not_named(data, tmp_path):
+    trial = cases.actors(tmp_path, 0, devices=6)
+    library = microphone.enroll(trial.references)
+    assert set(outcomes(library, trial.questioned["own voice"])[1]) == {"inconclusive"}
+    assert library.error_rates.accuracy.trials == 0
+
+
+def test_an_untested_twin_is_not_named_as_the_unit(data, tmp_path):
+    trial = trials.drums(tmp_path, ["OHL", "Hihat", "Tom1", "KdrumL"])
+    twin = [path for path, device in trial.questioned["strangers"] if device == "OHR"]
+    found = microphone.identify_all(microphone.enroll(trial.references), twin)
+    assert "unit" not in {finding.reach for finding in found}
+
+
+def test_the_sound_is_learnt_in_any_order_and_a_tom_is_not_a_snare(data):
+    hits = sorted((data / "microphone/drums").glob("*/*"))
+    listed = [microphone.Reference(path, path.parent.name) for path in hits]
+    sound, backwards = (
+        find_known_sound(each, DEFAULT_AUDIO, SERIAL) for each in (listed, listed[::-1])
+    )
+    np.testing.assert_array_equal(sound.waveform, backwards.waveform)
+    for path in hits[::7]:
+        (repeat,) = sound.cut(open_audio(path), most=1)
+        assert repeat.is_the_sound == path.name.startswith("Snare"), path

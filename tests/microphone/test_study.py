@@ -10,7 +10,7 @@ from earmark.microphone.source import Reference, read_source
 from earmark.microphone.study import StudySettings, extract_features, features, run_study, trials
 from earmark.microphone.study.splits import split
 from earmark.microphone.validation.folds import Grouping
-from earmark.report.study import OUTPUT_NAMES
+from earmark.report.study_tables import TABLES
 
 QUICK = {"decimations": (60,), "snrs_db": (40.0,), "folds": 2}
 OPTIONS = ("--decimation", 60, "--snr", 40, "--folds", 2, "--jobs", 1)
@@ -143,7 +143,10 @@ def test_the_command_writes_a_report_despite_bad_files(run, fleet, tmp_path):
     assert [caveat["code"] for caveat in summary["caveats"]] == ["one-session", "device-left-out"]
     assert "is a copy of" in copy["error"]
     assert empty["error"] == "the file is empty"
-    assert all((out / name).stat().st_size > 50 for name in OUTPUT_NAMES)
+    assert all(
+        (out / name).stat().st_size > 50
+        for name in ("report.html", *(f"{table}.csv" for table in TABLES))
+    )
     page = (out / "report.html").read_text()
     assert page.count("<svg") == 10
     assert "<b>Ana" not in page

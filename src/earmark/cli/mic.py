@@ -75,7 +75,7 @@ def _compare(
 
     files = input_files(paths)
     check_report(report, [*files, library])
-    question = MicrophoneQuestion(Library.load(library), device, audio)
+    question = MicrophoneQuestion(Library.load(library, workers=workers), device, audio)
     answer(question, files, audio=audio, as_json=as_json, report=report, workers=workers)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
 
 if TYPE_CHECKING:
     from earmark.io.audio import AudioOptions
@@ -49,15 +50,27 @@ def _method_options(command: options.Command) -> options.Command:
     return with_method
 
 
-def _references(
-    source: str, *, library: str | None = None, report: str | None = None
-) -> "list[Reference]":
-    from earmark.cli.output import check_report, warn
-    from earmark.io.archive import archive_kind
-    from earmark.io.outputs import check_output
+def listed(source: str, encoding: str | None) -> "list[Reference]":
+    """List a source's references, and say what was passed over."""
+    from earmark.cli.output import warn
     from earmark.microphone import read_source
 
-    references = read_source(source, on_skip=lambda path: warn(f"{path}: skipped, not a reference"))
+    return read_source(
+        source,
+        on_skip=lambda path: warn(f"{path}: skipped, not a reference"),
+        encoding=encoding,
+        on_caveat=lambda caveat: warn(caveat.text),
+    )
+
+
+def _references(
+    source: str, encoding: str | None, *, library: str | None = None, report: str | None = None
+) -> "list[Reference]":
+    from earmark.cli.output import check_report
+    from earmark.io.archive import archive_kind
+    from earmark.io.outputs import check_output
+
+    references = listed(source, encoding)
     inputs = [source, *(reference.path for reference in references)]
     check_report(report, inputs)
     if library:
@@ -83,13 +96,14 @@ def _announce(
 
 @click.command()
 @_source_argument
+@encoding_option
 @click.option("--output", "-o", metavar="LIBRARY", required=True, help="The file to write.")
 @options.overwrite_option
 @_method_options
 @options.audio_options
 @options.json_option
 @options.workers_options
-def enroll(source: str, output: str, as_json: bool, **settings: Any) -> None:
+def enroll(source: str, encoding: str | None, output: str, as_json: bool, **settings: Any) -> None:
     """Make a library of devices from their recordings.
 
     SOURCE is a folder DEVICE/[SESSION/]FILE, or a table with the columns path and device, and
@@ -101,10 +115,11 @@ def enroll(source: str, output: str, as_json: bool, **settings: Any) -> None:
       earmark mic enroll references.csv -o paper.earmark --method entropy --selection relieff
     """
     from earmark import microphone
+    from earmark.cli.output import warn
     from earmark.io.outputs import exclusive
 
-    library = microphone.enroll(_references(source, library=output), **settings)
-    with exclusive(output):
+    library = microphone.enroll(_references(source, encoding, library=output), **settings)
+    with exclusive(output, on_wait=warn):
         library.save(output)
     _announce(library, output, as_json)
 
@@ -112,11 +127,17 @@ def enroll(source: str, output: str, as_json: bool, **settings: Any) -> None:
 @click.command()
 @library_argument
 @_source_argument
+@encoding_option
 @options.audio_options
 @options.json_option
 @options.workers_options
 def add(
-    library: str, source: str, audio: "AudioOptions", as_json: bool, workers: "Workers"
+    library: str,
+    source: str,
+    encoding: str | None,
+    audio: "AudioOptions",
+    as_json: bool,
+    workers: "Workers",
 ) -> None:
     """Add devices, or more sessions of enrolled ones, to a library.
 
@@ -124,12 +145,15 @@ def add(
     Example:
       earmark mic add phones.earmark newly-seized/
     """
+    from earmark.cli.output import warn
     from earmark.io.outputs import exclusive
     from earmark.microphone import Library
 
-    with exclusive(library):
+    with exclusive(library, on_wait=warn):
         before = Library.load(library)
-        after = before.add(_references(source, library=library), audio=audio, workers=workers)
+        after = before.add(
+            _references(source, encoding, library=library), audio=audio, workers=workers
+        )
         after.save(library)
     _announce(after, library, as_json, before)
 
@@ -145,10 +169,11 @@ def remove(library: str, devices: tuple[str, ...], as_json: bool) -> None:
     Example:
       earmark mic remove phones.earmark phone-07
     """
+    from earmark.cli.output import warn
     from earmark.io.outputs import exclusive
     from earmark.microphone import Library
 
-    with exclusive(library):
+    with exclusive(library, on_wait=warn):
         after = Library.load(library).remove(devices)
         after.save(library)
     _announce(after, library, as_json, after)
@@ -177,12 +202,20 @@ def list_devices(library: str, as_json: bool) -> None:
 
 @click.command()
 @_source_argument
+@encoding_option
 @_method_options
+@click.option(
+    "--conditions/--no-conditions",
+    default=True,
+    help="Also try held-out takes with noise, a telephone band and Opus.  [default: on]",
+)
 @options.audio_options
 @options.json_option
 @options.report_option
 @options.workers_options
-def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) -> None:
+def evaluate(
+    source: str, encoding: str | None, as_json: bool, report: str | None, **settings: Any
+) -> None:
     """Measure a method's error rates on your own recordings.
 
     The report adds confusion, DET and Tippett plots.
@@ -195,9 +228,9 @@ def evaluate(source: str, as_json: bool, report: str | None, **settings: Any) ->
     from earmark.cli.output import exit_if_refused, print_json, show
     from earmark.report.html import write_report
     from earmark.report.record import record_section
-    from earmark.report.sections.microphone import evaluation_section
+    from earmark.report.sections.microphone_evaluation import evaluation_section
 
-    evaluation = microphone.evaluate(_references(source, report=report), **settings)
+    evaluation = microphone.evaluate(_references(source, encoding, report=report), **settings)
     section, refused = evaluation_section(evaluation), evaluation.summary.refused
     if as_json:
         print_json(evaluation.summary)

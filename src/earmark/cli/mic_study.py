@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
+from earmark.cli.mic_library import listed
 from earmark.errors import ParameterError
 
 if TYPE_CHECKING:
@@ -58,11 +60,13 @@ if TYPE_CHECKING:
 @click.option("--features-only", is_flag=True, help="Fill the cache with features, and stop.")
 @options.overwrite_option
 @options.seed_option
+@encoding_option
 @options.audio_options
 @options.json_option
 @options.workers_options
 def study(
     source: str,
+    encoding: str | None,
     out: str,
     snrs_db: tuple[float, ...],
     features_only: bool,
@@ -80,8 +84,7 @@ def study(
       earmark mic simulate --out fleet --devices 8
       earmark mic study fleet --out study
     """
-    from earmark.cli.output import note_skipped, present, warn
-    from earmark.microphone.source import read_source
+    from earmark.cli.output import present, warn
     from earmark.microphone.study import StudySettings, extract_features, run_study
     from earmark.microphone.study.settings import SWEPT_SNRS, TABLE_7_SNRS
     from earmark.report.parts import refusal_section
@@ -91,7 +94,7 @@ def study(
     settings = StudySettings(snrs_db=snrs_db, **chosen)
     if Path(out).resolve().is_relative_to(Path(source).resolve()):
         raise ParameterError("--out lies inside SOURCE, where it would be taken for a device")
-    references = read_source(source, on_skip=note_skipped)
+    references = listed(source, encoding)
     check_study_outputs(out, [source, *(reference.path for reference in references)])
     cache = Path(out, "cache")
     if features_only:

@@ -60,6 +60,39 @@ def room_response(
     return np.asarray(echoes, np.float32)
 
 
+def reverberation(
+    measured: Samples, rate: int, direct_db: float, rng: np.random.Generator
+) -> Samples:
+    """Return a direct sound followed by the echoes of a measured room, `direct_db` weaker in all.
+
+    The echoes lose the colouring of the loudspeaker and microphone that measured them, which is
+    no part of a room, and get a slight one of their own.
+    """
+    gap, length = rate // 1000, 3 * rate // 4
+    echoes = np.pad(measured[np.abs(measured).argmax() + gap :], (gap, 0))[:length]
+    spectrum = np.fft.rfft(echoes, size := fast_length(2 * length))
+    hertz, bins = np.fft.rfftfreq(size, 1 / rate), np.arange(len(spectrum))
+    running = np.cumsum(np.pad(np.abs(spectrum).astype(float) ** 2, (1, 0)))
+    low, high = (bins / 1.4).astype(int), np.minimum((bins * 1.4).astype(int) + 30, len(bins))
+    spectrum /= np.sqrt((running[high] - running[low]) / (high - low) + 1e-30)
+    absorbed_db = rng.uniform(0, 1.5) * np.log2(np.maximum(hertz, 1000) / 1000)
+    spectrum *= 10 ** ((2 * smooth_curve(hertz, 1.5, rng) - absorbed_db) / 20) * (hertz > 30)
+    response = np.fft.irfft(spectrum)[:length]
+    response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
+    response[0] += 1
+    return np.asarray(response, np.float32)
+
+
+def room_noise(length: int, rate: int, rng: np.random.Generator) -> Samples:
+    """Return the rumble of a random room, of unit variance: it falls 4 to 10 dB an octave."""
+    size, points = fast_length(length), np.geomspace(8, rate / 2, 100)
+    curve_db = -rng.uniform(4, 10) * np.log2(np.maximum(points, 60))
+    curve_db += 4 * smooth_curve(points, 0.7, rng) - 18 * np.log2(np.maximum(1, 40 / points))
+    gain = 10 ** (np.interp(np.fft.rfftfreq(size, 1 / rate), points, curve_db) / 20)
+    noise = irfft(rfft(rng.standard_normal(size)) * gain)[:length]
+    return noise / noise.std()
+
+
 def noise_shape(hertz: NDArray[np.floating], tilt_db: float) -> Floats:
     """Return the power of noise that changes by `tilt_db` an octave, relative to 1 kHz."""
     shape: Floats = 10 ** (tilt_db / 10 * np.log2(np.maximum(hertz, _NOISE_CORNER_HZ) / 1000))

@@ -59,10 +59,8 @@ def fast_length(least: int) -> int:
     return min(odd << max(1, (-(-least // odd) - 1).bit_length()) for odd in (1, 3, 5, 9, 15))
 
 
-def transcode(
-    samples: Samples, rate: int, codec: str, bit_rate: int, *, voip: bool = False
-) -> Samples:
-    """Encode with one of `ENCODERS` and decode again, in memory, to the same rate and length.
+def encode(samples: Samples, rate: int, codec: str, bit_rate: int, *, voip: bool = False) -> bytes:
+    """Return a file's worth of audio coded with one of `ENCODERS`.
 
     `voip` asks Opus for the speech tuning that messengers use.
     """
@@ -82,8 +80,17 @@ def transcode(
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.bit_rate = bit_rate
         output.mux([*stream.encode(source), *stream.encode(None)])
-    coded.seek(0)
-    with av.open(coded, "r", format=encoder.container) as container:
+    return coded.getvalue()
+
+
+def transcode(
+    samples: Samples, rate: int, codec: str, bit_rate: int, *, voip: bool = False
+) -> Samples:
+    """`encode` and decode again, in memory, to the same rate and length."""
+    import av
+
+    coded = io.BytesIO(encode(samples, rate, codec, bit_rate, voip=voip))
+    with av.open(coded, "r", format=ENCODERS[codec].container) as container:
         to_float = av.AudioResampler("fltp")
         parts = [part for frame in container.decode(audio=0) for part in to_float.resample(frame)]
     decoded = np.concatenate([part.to_ndarray()[0] for part in parts])

@@ -1,174 +1,160 @@
-"""Fitting a method to measured references, validating it, and judging questioned takes."""
+"""Fitting a method to measured references, and validating it on them."""
 
-import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from earmark._typing import Floats, Labels
-from earmark.evidence.calibration import Calibration
+from earmark._typing import Flags, Floats, Labels
+from earmark.evidence.calibration import Calibration, calibrate
 from earmark.microphone.conditions.channel import Condition
 from earmark.microphone.conditions.setup_check import Profile
-from earmark.microphone.methods import speech
-from earmark.microphone.methods.method import Measures, Method, Scorer
-from earmark.microphone.validation.error_rates import ErrorRates
+from earmark.microphone.conditions.voices import Voices
+from earmark.microphone.methods import method as methods
+from earmark.microphone.methods.method import STAND_INS, Design, Measures, Method, Scorer, Scoring
+from earmark.microphone.methods.speech import CosineScorer
+from earmark.microphone.validation.error_rates import Decisions, ErrorRates
 from earmark.microphone.validation.folds import Grouping, Split
-from earmark.microphone.validation.thresholds import (
-    CHANCE_COSINE,
-    Rule,
-    Trials,
-    calibrate_trials,
-    fit_rule,
-)
-
-Verdict = Literal["identified", "none-of-these", "inconclusive"]
-Reach = Literal["unit", "model"]
+from earmark.microphone.validation.thresholds import Thresholds, find_siblings, fit_thresholds
+from earmark.microphone.validation.trials import Trials
+from earmark.microphone.verdict import Elsewhere, Fit, Limits, Validation, decide
 
 # Ratios calibrated on simulated changes of room are never allowed beyond weak support.
-_ELSEWHERE_BOUND_LOG10 = 0.7
+_ELSEWHERE_BOUND_LOG10 = 0.85
+_SIMULATED_MOVES = 200
 _SAME_PLACE_PERCENTILE = 98
-# Some fine structure is the microphone's own; it counts where it matches beyond the usual luck.
-_FINE_FROM_COSINE, _FINE_WEIGHT = 0.18, 2.0
+# Ratios that cost more than this in validation would mislead after the slightest change.
+_USELESS_CLLR = 0.9
 
 
-class Elsewhere(msgspec.Struct, frozen=True):
-    """How to weigh speech that may be from another place than a library's one session."""
+class Validated(NamedTuple):
+    """A fit, with its real devices' trials and the verdicts that its error rates count."""
 
-    beyond_distance: float
-    calibration: Calibration
-
-
-class Validation(msgspec.Struct, frozen=True):
-    """What cross-validation of the references gave. `setups` is 1 unless sessions were held out."""
-
-    rule: Rule
-    rates: ErrorRates
-    setups: int
-    elsewhere: Elsewhere | None
+    fit: Fit
+    trials: Trials
+    decided: Decisions
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """`scores` rank the devices. `other_setup` means the references may not cover the recording."""
+class _Folded:
+    """The references' features, dealt into splits."""
 
-    verdict: Verdict
-    scores: Floats
-    log10_lrs: Floats
-    excluded: np.ndarray
-    reach: Reach | None = None
-    other_setup: bool = False
+    features: Floats
+    grouping: Grouping
+    splits: list[Split]
 
+    def fitted(self, fit: Callable[[Floats, Labels], Scorer]) -> list[Scorer]:
+        return [fit(self.features[s.train], self.grouping[s.train].labels) for s in self.splits]
 
-@dataclass(frozen=True)
-class Fit:
-    """A method fitted under one condition. `broad` ignores the fine structure that rooms add."""
+    def trials(self, scorers: list[Scorer]) -> Trials:
+        scores = [scorer.scores for scorer in scorers]
+        return Trials.held_out(self.splits, scores, self.features, self.grouping)
 
-    scorer: Scorer
-    broad: speech.CosineScorer | None
-    profile: Profile
-    validation: Validation
-    models: Labels
-
-    def judge(self, measures: Measures, *, may_exclude: bool = True) -> Judgement:
-        """Weigh the takes of one recording. Their median score is no surer than one take's."""
-        rule, setups = self.validation.rule, self.validation.setups
-        levels = np.median(measures.levels, axis=0)
-        scores = np.median(self.scorer.scores(measures.features), axis=0)
-        ratios, nobody = rule.calibration.log10_lr(scores), np.zeros(len(scores), bool)
-        unweighed = Judgement("inconclusive", scores, 0 * ratios, nobody, other_setup=True)
-        if self.profile.is_foreign(levels, setups=setups):
-            return self._elsewhere(measures) or unweighed
-        if not self._in_same_place(measures, scores):
-            return self._elsewhere(measures) or unweighed
-        # One session cannot show how far a move lowers a device's score.
-        covered = setups > 1 or (not measures.floors.size and self.profile.shares_setup(levels))
-        excluded = (scores < rule.exclusion) & may_exclude & covered
-        reach = self._reach(scores)
-        if rule.names(scores[None])[0]:
-            return Judgement("identified", scores, ratios, excluded, reach)
-        if excluded.all():
-            return Judgement("none-of-these", scores, ratios, excluded)
-        if ratios.max() < 0 and not (covered and may_exclude):
-            return replace(unweighed, other_setup=not covered)
-        return Judgement("inconclusive", scores, ratios, excluded, reach and "model")
-
-    def _in_same_place(self, measures: Measures, scores: Floats) -> bool:
-        if not (isinstance(self.scorer, speech.CosineScorer) and self.validation.elsewhere):
-            return True
-        distance = np.median(self.scorer.distances(measures.features).min(axis=1))
-        near = distance <= self.validation.elsewhere.beyond_distance
-        return bool(near and scores.max() >= CHANCE_COSINE)
-
-    def _elsewhere(self, measures: Measures) -> Judgement | None:
-        if self.broad is None or self.validation.elsewhere is None:
-            return None
-        fine = np.maximum(self.scorer.scores(measures.features) - _FINE_FROM_COSINE, 0)
-        scores = np.median(self.broad.scores(measures.features) + _FINE_WEIGHT * fine, axis=0)
-        ratios = self.validation.elsewhere.calibration.log10_lr(scores)
-        return Judgement(
-            "inconclusive", scores, ratios, np.zeros(len(scores), bool), other_setup=True
-        )
-
-    def _reach(self, scores: Floats) -> Reach | None:
-        rule, best = self.validation.rule, int(scores.argmax())
-        rival = scores[self.models != self.models[best]].max(initial=-np.inf)
-        if scores[best] < rule.naming_model or scores[best] - rival < rule.least_lead:
-            return None
-        return (
-            "unit" if rule.naming_unit is not None and scores[best] >= rule.naming_unit else "model"
-        )
-
-
-def validation_splits(method: Method, grouping: Grouping) -> list[Split]:
-    """Return the splits that validate a method; fewer for the paper's, whose fits are slow."""
-    # Cosines are taken from the mean of the devices, which one device alone does not have.
-    least_enrolled = 2 if method.name == "speech" else 1
-    return list(grouping.splits(thorough=method.name != "entropy", least_enrolled=least_enrolled))
+    def stand_ins(self, scorers: list[Scorer], change: methods.Change, count: int) -> Trials:
+        scores = [scorer.scores for scorer in scorers]
+        return Trials.of_stand_ins(self.splits, scores, self.features, self.grouping, change, count)
 
 
 def fit(
     method: Method, condition: Condition, measures: Measures, grouping: Grouping, models: Labels
-) -> Fit:
-    """Fit to all the takes, with thresholds and calibration from cross-validating them."""
-    features, splits = measures.features, validation_splits(method, grouping)
-    # Every split is fitted as the whole is, so that its scores are on the same scale.
-    fit_scorer = functools.partial(method.fit, condition=condition, setups=grouping.setups)
+) -> Validated:
+    """Fit to all the takes, with thresholds and error rates from cross-validating them.
 
-    def held_out(
-        scoring: Callable[[Floats, Labels], Callable[[Floats], Floats]], tested: Floats = features
-    ) -> Trials:
-        def score(split: Split) -> Floats:
-            return scoring(features[split.train], grouping[split.train].labels)(tested[split.test])
+    `models` numbers each device's model, and is −1 where none is stated.
+    """
+    features, labels = measures.features, grouping.labels
+    voices = None if method.sound_s else Voices.of(measures.voices, labels)
+    scoring = method.scoring(Design(features, labels, grouping.setups, voices), condition)
+    folded = _Folded(features, grouping, list(grouping.splits(thorough=scoring.thorough)))
+    scorers = folded.fitted(scoring.fit)
+    real = trials = folded.trials(scorers)
+    if scoring.stand_ins and (lacking := STAND_INS - grouping.devices) > 0:
+        trials = Trials.joined(real, folded.stand_ins(scorers, scoring.stand_ins, lacking))
+    twins = folded.stand_ins(scorers, scoring.twins, STAND_INS) if scoring.twins else None
+    siblings = find_siblings(models, real, twins)
 
-        return Trials.run(splits, grouping, score)
+    def thresholds_without(part: int | None) -> Thresholds:
+        return fit_thresholds(trials[trials.parts != part], twins, siblings, scoring.caution)
 
-    trials = held_out(lambda *training: fit_scorer(*training).scores)
-    rule = fit_rule(trials, grouping, models, method.name)
-    ratios = Trials(rule.calibration.log10_lr(trials.scores), trials.labels)
-    rates = ErrorRates.of(ratios, np.nanargmax(trials.scores, axis=1), rule.names(trials.scores))
+    real = Trials.joined(*(real[real.parts == part] for part in np.unique(real.parts)))
+    by_part = {part: thresholds_without(part) for part in np.unique(real.parts).tolist()}
+
+    def decided_with(limits: Limits) -> Decisions:
+        parts = [decide(real.scores[real.parts == p], each, limits) for p, each in by_part.items()]
+        return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
+
+    limits = _limits(scoring, voices, grouping, siblings)
+    telling = ~np.array(voices.owned) if voices else np.ones(grouping.devices, bool)
+    rates = ErrorRates.of(real, decided := decided_with(limits), telling)
+    if scoring.elsewhere is None and rates.cllr > _USELESS_CLLR:
+        limits = Limits(*[(False,) * grouping.devices] * 4)
+        rates = ErrorRates.of(real, decided := decided_with(limits), telling)
 
     broad = elsewhere = None
-    if method.name == "speech" and grouping.setups == 1:
-        kept = condition.passes(speech.SIGNATURE_HZ)
-        near, far = (
-            functools.partial(speech.fit_cosine, kept=kept, ripple=ripple)
-            for ripple in (speech.SAME_PLACE_RIPPLE, speech.OTHER_PLACE_RIPPLE)
+    scorer = scoring.fit(features, labels)
+    if other := scoring.elsewhere:
+        broad = scorer if other.fit == scoring.fit else other.fit(features, labels)
+        elsewhere = Elsewhere(_farthest(folded, scorers), _moved(folded, other, scoring, scorers))
+    profile = Profile.fit(method.hertz(condition), measures.levels, measures.floors, labels)
+    thresholds = thresholds_without(None)
+    validation = Validation(thresholds, limits, rates, grouping.setups, voices, elsewhere)
+    return Validated(Fit(scorer, broad, profile, validation), real, decided)
+
+
+def _limits(scoring: Scoring, voices: Voices | None, grouping: Grouping, siblings: Flags) -> Limits:
+    everyone = np.ones(grouping.devices, bool)
+    if voices is None:
+        columns = everyone, everyone, everyone, siblings.any(axis=1)
+    else:
+        # Nothing shows that speech is from the place of a single session, unless it can be weighed
+        # as from any other.
+        placed = scoring.elsewhere is not None or grouping.setups > 1
+        weighable = ~np.array(voices.owned) & placed
+        nameable = weighable if scoring.despite_voice is None else weighable | scoring.despite_voice
+        # Speech has not told units of one model apart in any trial.
+        columns = nameable, weighable, weighable & voices.several & (grouping.setups > 1), ~everyone
+    return Limits(*(tuple(column.tolist()) for column in columns))
+
+
+def _farthest(folded: _Folded, scorers: list[Scorer]) -> float:
+    """Return how far from the nearest device held-out speech lies, at most."""
+    distances = [
+        scorer.distances(folded.features[split.test]).min(axis=1)
+        for split, scorer in zip(folded.splits, scorers, strict=True)
+        if isinstance(scorer, CosineScorer) and not split.strangers
+    ]
+    return float(np.percentile(np.concatenate(distances or [[0]]), _SAME_PLACE_PERCENTILE))
+
+
+def _moved(
+    folded: _Folded, how: methods.Elsewhere, scoring: Scoring, scorers: list[Scorer]
+) -> Calibration:
+    """Calibrate on held-out takes that were moved to simulated rooms, each a source of its own."""
+    whole = [place for place, split in enumerate(folded.splits) if not split.strangers]
+    rng, targets, others = np.random.default_rng(0), [], []
+    for place in whole:
+        train, test, *_ = folded.splits[place]
+        features, labels = folded.features, folded.grouping.labels
+        scorer = (
+            scorers[place] if how.fit == scoring.fit else how.fit(features[train], labels[train])
         )
-        distances = held_out(lambda *training: near(*training).distances).targets
-        moved = speech.moved_elsewhere(features, kept, np.random.default_rng(0))
-        weak = calibrate_trials(held_out(lambda *training: far(*training).scores, moved), grouping)
-        bounded = msgspec.structs.replace(
-            weak,
-            lowest=max(weak.lowest, -_ELSEWHERE_BOUND_LOG10),
-            highest=min(weak.highest, _ELSEWHERE_BOUND_LOG10),
+        rows = rng.choice(test, _SIMULATED_MOVES // len(whole))
+        moved, own = how.move(features[rows], rng), labels[rows]
+        rival = (
+            own + rng.integers(1, folded.grouping.devices, len(rows))
+        ) % folded.grouping.devices
+        scores, each = scorer.scores(moved), np.arange(len(rows))
+        strangers = scorer.scores(how.stand_ins(moved, own, each % STAND_INS))
+        targets.append(scores[each, own])
+        # One in four of the other devices is a stranger; the rest are enrolled.
+        others.append(
+            np.where(each % 4, scores[each, rival], strangers[each, rng.permutation(own)])
         )
-        elsewhere = Elsewhere(float(np.percentile(distances, _SAME_PLACE_PERCENTILE)), bounded)
-        broad = far(features, grouping.labels)
-    profile = Profile.fit(
-        method.hertz(condition), measures.levels, measures.floors, grouping.labels
+    true, false = np.concatenate(targets), np.concatenate(others)
+    found = calibrate(true, false, sources=(np.arange(len(true)), np.arange(len(false))))
+    bound = _ELSEWHERE_BOUND_LOG10
+    return msgspec.structs.replace(
+        found, lowest=max(found.lowest, -bound), highest=min(found.highest, bound)
     )
-    validation = Validation(rule, rates, grouping.setups, elsewhere)
-    return Fit(fit_scorer(features, grouping.labels), broad, profile, validation, models)

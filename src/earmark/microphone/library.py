@@ -1,38 +1,30 @@
 """A library of enrolled devices: making one, changing it, and its file."""
 
-import dataclasses
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
 import msgspec
 import numpy as np
 
-from earmark.findings import Caveat, Input, Refusal
-from earmark.io.archive import Arrays, archive_kind, damage_reported, load_archive, save_archive
+from earmark.findings import Caveat, Input
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike, describe_input
-from earmark.io.outputs import check_output
+from earmark.microphone import storage
+from earmark.microphone.caveats import library_caveats
 from earmark.microphone.conditions.channel import Condition
-from earmark.microphone.conditions.setup_check import Profile
-from earmark.microphone.fitting import Fit, Validation
-from earmark.microphone.methods.classifiers import CLASSIFIERS, PaperScorer
+from earmark.microphone.methods.choice import Asked
 from earmark.microphone.methods.entropy import PaperSettings
-from earmark.microphone.methods.method import Method, MethodName, Scorer
-from earmark.microphone.methods.spectrum import Discriminant
-from earmark.microphone.methods.speech import CosineScorer
+from earmark.microphone.methods.method import MethodName
 from earmark.microphone.references import TAKES_KEPT, References
 from earmark.microphone.source import Source, read_source
-from earmark.microphone.takes.alignment import KnownSound
-from earmark.microphone.takes.reading import Origin, Take
 from earmark.microphone.validation.error_rates import ErrorRates
+from earmark.microphone.verdict import Fit
 from earmark.parallel import SERIAL, Workers
 
-Built = TypeVar("Built")
-
-_KIND = "microphone library"
-# Refits are a megabyte or so each; a long-lived library forgets the oldest beyond this many.
-_MOST_REFITS_KEPT = 256
+# Fits are a megabyte or so each; a long-lived library forgets the oldest beyond this many.
+_MOST_FITS_HELD = 64
 
 
 class Device(msgspec.Struct, frozen=True):
@@ -51,17 +43,7 @@ class Contents(msgspec.Struct, frozen=True):
     method: MethodName
     devices: list[Device]
     error_rates: ErrorRates
-
-
-class _Header(msgspec.Struct):
-    method: Method
-    models: dict[str, str]
-    keep: int
-    origins: list[Origin]
-    condition: Condition
-    validation: Validation
-    refused: tuple[Refusal, ...]
-    repairs: tuple[Caveat, ...]
+    caveats: tuple[Caveat, ...]
 
 
 @dataclass(frozen=True)
@@ -69,19 +51,19 @@ class Library:
     """Enrolled devices: their references, and the method fitted to them as they are.
 
     The references' audio is kept, so that it can be put through what a questioned file has been.
-    `file` names the file the library was loaded from, if any.
+    `file` names the file the library was loaded from, if any. Its fits to other conditions are
+    then kept for later runs in the folder `cache`.
     """
 
     references: References
-    condition: Condition
     fit: Fit
     file: Input | None = None
-    _refits: dict[Condition, Fit] = field(default_factory=dict, repr=False, compare=False)
+    cache: Path | None = None
+    _fits: dict[Condition, Fit] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, references: References, workers: Workers = SERIAL) -> Self:
-        condition = references.condition
-        return cls(references, condition, references.fit(condition, workers))
+        return cls(references, references.validated(references.condition, workers).fit)
 
     @property
     def method(self) -> MethodName:
@@ -106,17 +88,19 @@ class Library:
 
     @property
     def contents(self) -> Contents:
-        return Contents(self.method, self.devices, self.error_rates)
+        caveats = tuple(library_caveats(self.references, self.fit))
+        return Contents(self.method, self.devices, self.error_rates, caveats)
 
     def fit_under(self, condition: Condition, workers: Workers = SERIAL) -> Fit:
         """Return the method fitted to the references put through a condition, fitting it once."""
-        if condition == self.condition:
+        if condition == self.references.condition:
             return self.fit
-        if condition not in self._refits:
-            if len(self._refits) >= _MOST_REFITS_KEPT:
-                del self._refits[next(iter(self._refits))]
-            self._refits[condition] = self.references.fit(condition, workers)
-        return self._refits[condition]
+        if condition not in self._fits:
+            if len(self._fits) >= _MOST_FITS_HELD:
+                del self._fits[next(iter(self._fits))]
+            fit = storage.kept_fit(self.references, condition, self.file, self.cache, workers)
+            self._fits[condition] = fit
+        return self._fits[condition]
 
     def add(
         self, source: Source, *, audio: AudioOptions = DEFAULT_AUDIO, workers: Workers = SERIAL
@@ -128,64 +112,33 @@ class Library:
         """Return a library without these devices, validated afresh."""
         return self.of(self.references.without(devices), workers)
 
+    def rename(self, old: str, new: str) -> Self:
+        """Return a library in which one device has another name."""
+        return replace(self, references=self.references.renamed(old, new), file=None)
+
     def save(self, path: PathLike) -> None:
         """Write one file, atomically."""
-        references = self.references
-        check_output(
-            path, archive_kind(_KIND), {take.origin.file.path for take in references.takes}
-        )
-        header = _Header(
-            references.method,
-            references.models,
-            references.keep,
-            [take.origin for take in references.takes],
-            self.condition,
-            self.fit.validation,
-            references.refused,
-            references.repairs,
-        )
-        arrays = {
-            "pcm": np.concatenate([take.pcm for take in references.takes]),
-            "lengths": np.array([len(take.pcm) for take in references.takes]),
-            **_flatten(references.sound, "sound"),
-            **_flatten(self.fit.scorer, "scorer"),
-            **_flatten(self.fit.broad, "broad"),
-            **_flatten(self.fit.profile, "profile"),
-        }
-        save_archive(path, _KIND, header, arrays)
+        storage.save_library(path, self.references, self.fit)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a library, or raise `InputError` if it is damaged or from a newer earmark."""
-        header, arrays = load_archive(path, _KIND, _Header)
-        with damage_reported(path, _KIND):
-            method = header.method
-            pieces = np.split(arrays["pcm"], np.cumsum(arrays["lengths"])[:-1])
-            references = References(
-                method,
-                _build(KnownSound, "sound", arrays, rate=method.rate) if method.sound_s else None,
-                header.models,
-                [Take(origin, pcm) for origin, pcm in zip(header.origins, pieces, strict=True)],
-                header.keep,
-                header.refused,
-                header.repairs,
-            )
-            fit = Fit(
-                _build_scorer(method, arrays),
-                _build(CosineScorer, "broad", arrays) if header.validation.elsewhere else None,
-                _build(Profile, "profile", arrays),
-                header.validation,
-                references.model_codes,
-            )
-            if not references.grouping.devices == len(header.models) == len(fit.profile.means):
-                raise ValueError("its parts disagree on the number of devices")
-        return cls(references, header.condition, fit, describe_input(path))
+    def load(
+        cls, path: PathLike, *, cache: PathLike | None = None, workers: Workers = SERIAL
+    ) -> Self:
+        """Read a library, or raise `InputError` if it is damaged or from a newer earmark.
+
+        One that an earlier earmark fitted is fitted again from its audio, and the file is left as
+        it is. `cache` defaults to earmark's folder in the user's cache.
+        """
+        references, fit = storage.load_library(path)
+        file, folder = describe_input(path), Path(cache or storage.user_cache())
+        fit = fit or storage.kept_fit(references, references.condition, file, folder, workers)
+        return cls(references, fit, file, folder)
 
 
 def enroll(
     source: Source,
     *,
-    method: MethodName | Literal["auto"] = "auto",
+    method: Asked = "auto",
     paper: PaperSettings | None = None,
     keep: int = TAKES_KEPT,
     audio: AudioOptions = DEFAULT_AUDIO,
@@ -193,36 +146,23 @@ def enroll(
 ) -> Library:
     """Enrol the devices in a folder `DEVICE/[SESSION/]FILE`, a table, or a list of references.
 
-    `auto` is `spectrum` when the references repeat one sound, and `speech` otherwise. `paper`
-    sets up the `entropy` method. Up to `keep` takes of each device are used. Files that cannot
-    be used are listed in `library.references.refused`.
+    Args:
+        source: At least two devices, with two takes each. A take is one repeat of a known sound,
+            or about 6 s of speech; longer recordings are cut up.
+        method: `auto` is `spectrum` when the references repeat one sound, and else `speech`.
+        paper: The settings of the `entropy` method.
+        keep: The most takes that are used of each device.
+
+    Returns:
+        A library that has been cross-validated. Files that could not be used are listed in
+        `library.references.refused`.
+
+    Example:
+        >>> simulate("fleet", devices=3, repeats=4)
+        >>> [device.takes for device in enroll("fleet").devices]
+        [4, 4, 4]
     """
     references = References.read(
         read_source(source), method=method, paper=paper, keep=keep, audio=audio, workers=workers
     )
     return Library.of(references, workers)
-
-
-def _flatten(value: Any, name: str) -> Arrays:
-    if isinstance(value, np.ndarray):
-        return {name: value}
-    parts = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-    return {
-        key: array
-        for part in parts
-        for key, array in _flatten(getattr(value, part.name), f"{name}.{part.name}").items()
-    }
-
-
-def _build(kind: type[Built], name: str, arrays: Arrays, **others: Any) -> Built:
-    wanted = [part.name for part in dataclasses.fields(kind) if part.name not in others]  # type: ignore[arg-type]
-    return kind(**{part: arrays[f"{name}.{part}"] for part in wanted}, **others)
-
-
-def _build_scorer(method: Method, arrays: Arrays) -> Scorer:
-    if method.name == "speech":
-        return _build(CosineScorer, "scorer", arrays)
-    if method.paper is None:
-        return _build(Discriminant, "scorer", arrays)
-    classifier = _build(CLASSIFIERS[method.paper.classifier], "scorer.classifier", arrays)
-    return _build(PaperScorer, "scorer", arrays, classifier=classifier)

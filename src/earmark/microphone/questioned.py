@@ -6,23 +6,25 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec.structs import replace
 
+from earmark import origin
 from earmark._typing import Floats
-from earmark.dsp.quality import DIGITAL_SILENCE_POWER, Quality, measure_quality
+from earmark.dsp.quality import DIGITAL_SILENCE_POWER, Quality
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import frame_power, frames
-from earmark.findings import Caveat, Input
+from earmark.findings import Caveat
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.io.clipping import clipping_caveats
+from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
 from earmark.microphone.conditions import channel
 from earmark.microphone.conditions.channel import Coding, Condition, Span
 from earmark.microphone.conditions.noise import Added, noise_in_repeat, noise_in_speech
 from earmark.microphone.conditions.setup_check import Profile
 from earmark.microphone.library import Library
-from earmark.microphone.methods.method import Measures, Method
-from earmark.microphone.methods.speech import FLOOR_HZ
-from earmark.microphone.takes.alignment import KnownSound
-from earmark.microphone.takes.reading import LEAST_ENERGY_SHARE, LEAST_LIKENESS, speech_pieces
+from earmark.microphone.methods.method import Measures, Method, usual
+from earmark.microphone.methods.signature import FLOOR_HZ
+from earmark.microphone.takes.alignment import LEAST_ENERGY_SHARE, KnownSound
+from earmark.microphone.takes.reading import sound_digest, speech_pieces
 
 # The median of more takes than this hardly moves.
 _MOST_TAKES = 20
@@ -33,13 +35,16 @@ _LEAST_SPEECH_SNR_DB = 3.0
 _LOUDEST_NOISE_DB, _CODEC_NOISE_DB = 3, -20
 # Speech much shorter than the references, or a repeat with any part missing, scores lower for that.
 _FULL_SPEECH_SHARE, _FULL_REPEAT_SHARE = 0.6, 0.999
+# Encoders cut the band below this share of the sample rate, unless they have bits to spare.
+_CODED_BAND_SHARE = 0.47
 
 
 @dataclass(frozen=True)
 class Questioned:
     """`condition` is for the references. Any of `obstacles` makes the verdict inconclusive."""
 
-    input: Input
+    exhibit: Exhibit
+    digest: str
     condition: Condition
     measures: Measures
     caveats: tuple[Caveat, ...]
@@ -72,7 +77,7 @@ class Examiner:
         return cls(
             references.method,
             references.sound,
-            library.condition,
+            references.condition,
             library.fit.profile,
             frozenset(take.origin.coding for take in references.takes),
             float(np.median([len(take.pcm) for take in references.takes])),
@@ -81,49 +86,55 @@ class Examiner:
 
     def read(self, path: PathLike) -> Questioned:
         """Raises `InputError` if the file cannot be used."""
-        stream = self.audio.open(path)
-        quality = measure_quality(stream.blocks(), stream.rate)
+        exhibit = Exhibit.of(path, self.audio)
+        stream, quality = exhibit.stream, exhibit.quality
+        digest = sound_digest(stream)
         cut = self._repeats(stream, self.sound) if self.sound else self._speech(stream, quality)
         shared = replace(self.condition, span=cut.span)
         measures = self.method.measure(cut.takes, shared)
         clipping = clipping_caveats(quality)
         caveats = (*stream.caveats, *clipping)
         if cut.obstacle and self.sound:
-            return Questioned(stream.input, shared, measures, caveats, (cut.obstacle,), False)
+            return Questioned(exhibit, digest, shared, measures, caveats, (cut.obstacle,), False)
 
         coding = Coding.of(stream)
-        band = self._band(np.median(measures.levels, axis=0), quality.bandwidth_hz, stream.rate)
+        band = self._band(usual(measures.levels), quality.bandwidth_hz, stream.rate)
         narrowed = replace(shared, band=band)
         for_references, for_file = self._codings(coding)
-        coded = bool(for_references or for_file)
+        earlier = _earlier_coding(exhibit)
+        coded = bool(for_references or for_file or earlier)
         noise = Added() if cut.obstacle else self._noise(measures, narrowed, coded=coded)
         theirs = replace(narrowed, noise=noise.references, coding=for_references)
+        theirs = replace(theirs, earlier_coding=earlier)
         own = replace(narrowed, noise=noise.questioned, coding=for_file)
+        unlike = any(each != coding for each in self.codings)
         if own != shared:
             measures = self.method.measure(cut.takes, own)
         return Questioned(
-            stream.input,
+            exhibit,
+            digest,
             theirs,
             measures,
             (*caveats, *self._matching_caveats(theirs, own, narrowed)),
             (*filter(None, [cut.obstacle]), *self._unmatched(coding, theirs)),
-            # Noise is matched only roughly, so a poor score may be its doing.
-            may_exclude=cut.complete and not clipping and not any(noise),
+            # Noise and codecs are matched only roughly, so a poor score may be their doing.
+            may_exclude=cut.complete and not (clipping or any(noise) or coded or unlike),
         )
 
     def _repeats(self, stream: AudioStream, sound: KnownSound) -> _Cut:
-        repeats = sound.most_complete(list(sound.cut(stream, most=_MOST_TAKES)))
-        takes, usual = [repeat.samples for repeat in repeats], self.condition.span
-        if max(repeat.likeness for repeat in repeats) < LEAST_LIKENESS:
+        found = list(sound.cut(stream, most=_MOST_TAKES))
+        repeats = sound.most_complete([each for each in found if each.is_the_sound] or found)
+        takes, span = [repeat.samples for repeat in repeats], self.condition.span
+        if not repeats[0].is_the_sound:
             text = "The sound that the devices were enrolled with was not found in this file."
-            return _Cut(takes, usual, obstacle=Caveat("sound-not-found", text))
+            return _Cut(takes, span, obstacle=Caveat("sound-not-found", text))
         share = sound.energy_share(repeats[0].present)
         if share < LEAST_ENERGY_SHARE:
             text = "The file holds less than half of the sound that the devices were enrolled with."
-            return _Cut(takes, usual, obstacle=Caveat("too-short", text))
-        span = channel.common_span(sound, [repeat.present for repeat in repeats], usual)
-        compared = sound.energy_share(usual or (0, len(sound.waveform)))
-        return _Cut(takes, span, span == usual and share >= _FULL_REPEAT_SHARE * compared)
+            return _Cut(takes, span, obstacle=Caveat("too-short", text))
+        held = channel.common_span(sound, [repeat.present for repeat in repeats], span)
+        compared = sound.energy_share(span or (0, len(sound.waveform)))
+        return _Cut(takes, held, held == span and share >= _FULL_REPEAT_SHARE * compared)
 
     def _speech(self, stream: AudioStream, quality: Quality) -> _Cut:
         rate = self.method.rate
@@ -148,11 +159,11 @@ class Examiner:
 
     def _noise(self, measures: Measures, condition: Condition, *, coded: bool) -> Added:
         if self.method.sound_s is None:
-            floor = np.median(measures.floors, axis=0)
+            floor = usual(measures.floors)
             return noise_in_speech(self.profile, floor, condition.passes(FLOOR_HZ))
         if condition.span != self.condition.span:
             return Added()  # The profile describes the whole sound.
-        levels, kept = np.median(measures.levels, axis=0), condition.passes(self.profile.hertz)
+        levels, kept = usual(measures.levels), condition.passes(self.profile.hertz)
         added = noise_in_repeat(self.profile, levels, kept, self.method.sound_s)
         return Added(
             *(n if n and (not coded or n.level_db > _CODEC_NOISE_DB) else None for n in added)
@@ -197,3 +208,14 @@ class Examiner:
                 steps := [step for step in condition.steps(rate) if step not in already.steps(rate)]
             )
         ]
+
+
+def _earlier_coding(exhibit: Exhibit) -> Coding | None:
+    """Return a coding from before the file's own, if its band suggests one and it can be applied.
+
+    The search costs more than all the rest, so other files get it only before an exclusion.
+    """
+    if (exhibit.quality.bandwidth_hz or 0) > _CODED_BAND_SHARE * exhibit.stream.rate:
+        return None
+    found = (Coding.earlier(each.codec, each.bit_rate) for each in origin.earlier_codings(exhibit))
+    return next((coding for coding in found if coding.reproducible), None)

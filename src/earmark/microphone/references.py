@@ -5,8 +5,9 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
+import msgspec
 import numpy as np
 
 from earmark._typing import Labels
@@ -19,26 +20,27 @@ from earmark.microphone.conditions.channel import (
     band_below,
     common_span,
 )
-from earmark.microphone.fitting import Fit, fit
+from earmark.microphone.fitting import Validated, fit
+from earmark.microphone.methods.choice import AnyMethod, Asked, choose_method
 from earmark.microphone.methods.entropy import PaperSettings
-from earmark.microphone.methods.method import Measures, Method, MethodName
-from earmark.microphone.methods.speech import SPEECH_RATE
+from earmark.microphone.methods.method import Measures, Method
 from earmark.microphone.source import Reference
 from earmark.microphone.takes.alignment import KnownSound
-from earmark.microphone.takes.reading import Take, find_known_sound, keep_at_most, read_takes
+from earmark.microphone.takes.known_sound import find_known_sound
+from earmark.microphone.takes.reading import Origin, Take, keep_at_most, read_takes
 from earmark.microphone.validation.folds import Grouping
 from earmark.parallel import SERIAL, Workers, one_blas_thread
 
 # More takes than this add little but size and time.
 TAKES_KEPT = 40
-_LEAST_TAKES = 2
+LEAST_TAKES = 2
 
 
 @dataclass(frozen=True)
 class References:
     """`models` maps each device, in order, to its model or to "" if that is not stated."""
 
-    method: Method
+    method: AnyMethod
     sound: KnownSound | None
     models: dict[str, str]
     takes: list[Take]
@@ -51,32 +53,30 @@ class References:
         cls,
         listed: Sequence[Reference],
         *,
-        method: MethodName | Literal["auto"],
+        method: Asked,
         paper: PaperSettings | None,
         keep: int,
         audio: AudioOptions,
         workers: Workers,
     ) -> Self:
         """Read references; `auto` is `spectrum` if they repeat one sound, and else `speech`."""
-        if method not in ("auto", "spectrum", "speech", "entropy"):
-            raise ParameterError(f"unknown method {method!r}")
-        if paper is not None and method != "entropy":
-            raise ParameterError("the paper's settings apply only to the entropy method")
-        sound = None if method == "speech" else find_known_sound(listed, audio, workers)
-        chosen = Method(
-            name=("spectrum" if sound else "speech") if method == "auto" else method,
-            rate=sound.rate if sound else SPEECH_RATE,
-            sound_s=len(sound.waveform) / sound.rate if sound else None,
-            paper=(paper or PaperSettings()) if method == "entropy" else None,
-        )
+        find_sound = functools.partial(find_known_sound, listed, audio, workers)
+        chosen, sound = choose_method(method, paper, find_sound)
         return cls(chosen, sound, {}, [], keep).extended(listed, audio, workers)
 
     def extended(self, listed: Sequence[Reference], audio: AudioOptions, workers: Workers) -> Self:
         """Return these references and some more, of new devices or of enrolled ones."""
-        rate = self.method.rate
+        enrolled = {(device, name) for name, device in self.owners.items()}
         reading = read_takes(
-            listed, self.sound, rate=rate, most=self.keep, audio=audio, workers=workers
+            listed,
+            self.sound,
+            rate=self.method.rate,
+            most=self.keep,
+            audio=audio,
+            workers=workers,
+            enrolled=enrolled,
         )
+        _refuse_shared([*self.takes, *reading.takes])
         models = dict(self.models)
         for reference in listed:
             known = models.get(reference.device)
@@ -86,7 +86,7 @@ class References:
                 )
             models[reference.device] = known or reference.model
         takes: dict[str, list[Take]] = {device: [] for device in models}
-        for take in _without_copies(self.takes, reading.takes):
+        for take in (*self.takes, *reading.takes):
             takes[take.origin.device].append(take)
         return replace(
             self,
@@ -103,6 +103,19 @@ class References:
         takes = [take for take in self.takes if take.origin.device in models]
         return replace(self, models=models, takes=takes, repairs=(), refused=())._checked()
 
+    def renamed(self, old: str, new: str) -> Self:
+        """Return these references with one device under another name."""
+        if self.device_named(old) != new and (new in self.models or not new.strip()):
+            raise ParameterError(f"{old} cannot be called {new!r}: that name is empty or taken")
+        models = {new if name == old else name: model for name, model in self.models.items()}
+        takes = [
+            replace(take, origin=msgspec.structs.replace(take.origin, device=new))
+            if take.origin.device == old
+            else take
+            for take in self.takes
+        ]
+        return replace(self, models=models, takes=takes)
+
     def device_named(self, name: str) -> str:
         """Return `name`, or raise if no such device is enrolled."""
         if name not in self.models:
@@ -117,9 +130,9 @@ class References:
         first = self.refused[0] if self.refused else None
         hint = f" ({first.input.path}: {first.error})" if first else ""
         for device in self.models:
-            if counts[device] < _LEAST_TAKES:
+            if counts[device] < LEAST_TAKES:
                 raise EarmarkError(
-                    f"{device}: validation needs at least {_LEAST_TAKES} {unit} from each device, "
+                    f"{device}: validation needs at least {LEAST_TAKES} {unit} from each device, "
                     f"and this one has {counts[device]}{hint}"
                 )
         if len(self.models) < 2:
@@ -141,15 +154,19 @@ class References:
         """The files that the takes came from."""
         return list(dict.fromkeys(take.origin.file for take in self.takes))
 
-    @property
-    def model_codes(self) -> Labels:
-        """Each device's model as a number; a device of unknown model is like no other."""
-        keys = [
-            f"model {model}" if model else f"device {name}" for name, model in self.models.items()
-        ]
-        return np.unique(keys, return_inverse=True)[1]
+    @functools.cached_property
+    def owners(self) -> dict[str | None, str]:
+        """The device of each recording, by its file's hash and by the digest of its sound."""
+        origins = [take.origin for take in self.takes]
+        return {name: each.device for each in origins for name in (each.file.sha256, *each.sounds)}
 
-    @property
+    @functools.cached_property
+    def model_codes(self) -> Labels:
+        """Each device's model as a number, or −1 where it is not stated."""
+        stated = sorted(set(filter(None, self.models.values())))
+        return np.array([stated.index(model) if model else -1 for model in self.models.values()])
+
+    @functools.cached_property
     def condition(self) -> Condition:
         """The band, and the part of the sound, that all the references hold."""
         origins = [take.origin for take in self.takes]
@@ -163,9 +180,10 @@ class References:
         """Put every take through a condition and measure it."""
         devices = [list(own) for _, own in itertools.groupby(self.takes, lambda t: t.origin.device)]
         measure = functools.partial(_measure, self.method, condition)
-        return Measures.joined(workers.map(measure, devices, "Measuring references"))
+        label = "Measuring references" if condition == self.condition else "Matching the references"
+        return Measures.joined(workers.map(measure, devices, label))
 
-    def fit(self, condition: Condition, workers: Workers = SERIAL) -> Fit:
+    def validated(self, condition: Condition, workers: Workers = SERIAL) -> Validated:
         """Fit and validate the method under a condition."""
         measures = self.measure(condition, workers)
         with one_blas_thread():
@@ -176,19 +194,12 @@ def _measure(method: Method, condition: Condition, takes: list[Take]) -> Measure
     return method.measure((take.samples for take in takes), condition)
 
 
-def _without_copies(kept: list[Take], added: list[Take]) -> list[Take]:
-    """Leave out copies of a file, which would otherwise validate against themselves."""
-    owners = {take.origin.file.sha256: take.origin for take in kept}
-    enrolled = set(owners)
-    unique = list(kept)
-    for take in added:
-        origin = take.origin
-        owner = owners.setdefault(origin.file.sha256, origin)
-        if owner.device != origin.device:
-            raise EarmarkError(
-                f"{origin.file.path} ({origin.device}) is the same file as "
-                f"{owner.file.path} ({owner.device})"
-            )
-        if origin.file.sha256 not in enrolled and owner.file == origin.file:
-            unique.append(take)
-    return unique
+def _refuse_shared(takes: list[Take]) -> None:
+    owners: dict[str | None, Origin] = {}
+    for origin in (take.origin for take in takes):
+        for name in (origin.file.sha256, *origin.sounds):
+            if (owner := owners.setdefault(name, origin)).device != origin.device:
+                raise EarmarkError(
+                    f"{origin.file.path} ({origin.device}) is the same file as "
+                    f"{owner.file.path} ({owner.device})"
+                )

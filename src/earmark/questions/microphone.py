@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from earmark import microphone
-from earmark.findings import Caveat
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
-from earmark.microphone import identification
-from earmark.microphone.identification import Identification, Verification
+from earmark.microphone.findings import Identification, Verification
+from earmark.microphone.identification import identification, verification
 from earmark.microphone.library import Library
 from earmark.microphone.questioned import Examiner, Questioned
+from earmark.microphone.storage import KIND
 from earmark.parallel import Workers
 from earmark.questions.question import Earlier, Question
 from earmark.report.parts import Section
@@ -22,19 +22,11 @@ if TYPE_CHECKING:
 
 Compared = Identification | Verification
 
-# A microphone is told by detail far finer than the error of an estimated shift, so comparing a
-# restored copy would only look like evidence.
-_DISGUISED = Caveat(
-    "disguised",
-    "The voice appears to be pitch-shifted, which moves the microphone's traces with it. The shift "
-    "is not known precisely enough to put them back, so no comparison is offered.",
-)
-
 
 class MicrophoneQuestion(Question[Compared]):
     name, label, title = "microphone", "Microphone", "Which microphone made it?"
     finding_type = Identification
-    notable = frozenset({"identified", "none-of-these"})
+    notable = frozenset({"identified", "none-of-these", "supported", "contradicted"})
     not_sought = "Devices that are not among the references, and sound replayed through a speaker."
     needs = "reference recordings"
 
@@ -49,9 +41,8 @@ class MicrophoneQuestion(Question[Compared]):
     def for_case(cls, material: "Material") -> Self | None:
         audio = material.audio
         enroll = functools.partial(microphone.enroll, audio=audio, workers=material.workers)
-        library, inputs = material.library(
-            "microphone library", "recording", Library.load, enroll, audio=audio
-        )
+        load = functools.partial(Library.load, cache=material.working, workers=material.workers)
+        library, inputs = material.library(KIND, "recording", load, enroll, audio=audio)
         if library is None:
             return None
         question = cls(library, audio=audio)
@@ -64,12 +55,10 @@ class MicrophoneQuestion(Question[Compared]):
     def conclude(
         self, measured: Questioned, earlier: Earlier, workers: Workers
     ) -> Sequence[Compared]:
+        heard = next((getattr(each, "verdict", None) for each in earlier.get("voice", ())), None)
         if self.device is not None:
-            return [identification._verification(self.library, measured, self.device, workers)]
-        found = identification._identification(self.library, measured, workers)
-        if any(getattr(each, "verdict", "") == "disguised" for each in earlier.get("voice", ())):
-            found = identification.withhold(found, _DISGUISED)
-        return [found]
+            return [verification(self.library, measured, self.device, workers, heard)]
+        return [identification(self.library, measured, workers, heard)]
 
     def validation(self) -> Section:
         return described.library_section(self.library, "Validation")

@@ -29,7 +29,11 @@ _ASKED_OVER_SPENT = 1.08
 _TRANSPARENT_BIT_RATE = 96_000
 # Each reference gets slightly different noise, so the fit covers the rounding of its level.
 _NOISE_JITTER_DB = 1.5
-_CODEC_DELAY = 4096
+# Nor is it known at what level, or where in a frame, the file met its encoder: peaks vary this far.
+_CODEC_PEAKS_DB = (-26.0, -5.0)
+_CODEC_DELAY, _CODEC_FRAME = 4096, 2048
+# The bit rate of an earlier coding is known only to about a factor of two.
+_EARLIER_BIT_RATES = (32, 64, 128)
 # Onsets differ by this much between microphones without anything being cut off.
 _ONSET_LEEWAY_S = 0.04
 
@@ -46,9 +50,13 @@ class Coding(msgspec.Struct, frozen=True, order=True):
         """Return the coding of a stream that has been read, or None if it is lossless."""
         if stream.bit_rate is None:
             return None
-        asked = _ASKED_OVER_SPENT * max(1, stream.bit_rate) / len(stream.distinct_channels) / 1000
-        usual = min(_BIT_RATES, key=lambda kilobits: abs(math.log(kilobits / asked)))
-        return cls(stream.codec, 1000 * usual, stream.speech_coded)
+        asked = _ASKED_OVER_SPENT * stream.bit_rate / len(stream.distinct_channels)
+        return cls(stream.codec, _nearest(asked, _BIT_RATES), stream.speech_coded)
+
+    @classmethod
+    def earlier(cls, codec: str, bit_rate: int | None) -> Self:
+        """Return a coding that was found in decoded sound, whose bit rate may not have shown."""
+        return cls(codec, _nearest(bit_rate or math.inf, _EARLIER_BIT_RATES))
 
     @property
     def reproducible(self) -> bool:
@@ -70,6 +78,11 @@ class Coding(msgspec.Struct, frozen=True, order=True):
         return f"{self.codec} at about {self.bit_rate // 1000} kb/s"
 
 
+def _nearest(bit_rate: float, usual_kilobits: Sequence[int]) -> int:
+    kilobits = min(max(bit_rate / 1000, usual_kilobits[0]), usual_kilobits[-1])
+    return 1000 * min(usual_kilobits, key=lambda usual: abs(math.log(usual / kilobits)))
+
+
 class Noise(msgspec.Struct, frozen=True):
     """Noise whose density at 1 kHz is `level_db` from the recording's power spread evenly."""
 
@@ -88,17 +101,22 @@ class Condition(msgspec.Struct, frozen=True):
     band: Span | None = None
     noise: Noise | None = None
     coding: Coding | None = None
+    earlier_coding: Coding | None = None
 
-    def apply(self, samples: Samples, rate: int, rng: np.random.Generator) -> Samples:
+    def apply(self, samples: Samples, rate: int) -> Samples:
         """Return a take as it would be under this condition."""
+        if self == Condition():
+            return samples
+        # Seeded by the take, so that its noise does not depend on how a batch is shared out.
+        rng = np.random.default_rng(samples[len(samples) // 2 :][:8].view(np.uint32))
         if self.span:
             samples = samples[slice(*self.span)]
         if self.noise:
             level_db = self.noise.level_db + rng.uniform(-_NOISE_JITTER_DB, _NOISE_JITTER_DB)
             noise = coloured_noise(len(samples), rate, self.noise.tilt_db, rng)
             samples = samples + noise * (float(samples.std()) * 10 ** (level_db / 20))
-        if self.coding:
-            samples = _through_codec(samples, rate, self.coding)
+        for coding in filter(None, (self.earlier_coding, self.coding)):
+            samples = _through_codec(samples, rate, coding, rng)
         if self.band:
             # Wider than the band that is compared, which so stays clear of the filter's slopes.
             samples = band_limit(samples, rate, 0.6 * self.band[0], 1.06 * self.band[1])
@@ -115,19 +133,29 @@ class Condition(msgspec.Struct, frozen=True):
         described = (
             span and f"a cut to {span[0] / rate:.2f}–{span[1] / rate:.2f} s of the sound",
             self.noise,
+            self.earlier_coding,
             self.coding,
             band and f"a band of {band[0]}–{band[1]} Hz",
         )
         return [str(step) for step in described if step]
 
 
-def _through_codec(samples: Samples, rate: int, coding: Coding) -> Samples:
-    scale = np.float32(0.5 / (np.abs(samples).max() + 1e-20))
-    padded = np.pad(samples * scale, _CODEC_DELAY)
-    coded = transcode(padded, rate, coding.codec, coding.bit_rate, voip=coding.speech_coded)
+def _through_codec(
+    samples: Samples, rate: int, coding: Coding, rng: np.random.Generator
+) -> Samples:
+    """Code a take in one of the ways that could have given this coding.
+
+    Between them, the references then show what is owed to the encoder's settings.
+    """
+    scale = np.float32(10 ** (rng.uniform(*_CODEC_PEAKS_DB) / 20) / (np.abs(samples).max() + 1e-20))
+    lead = _CODEC_DELAY + int(rng.integers(_CODEC_FRAME))
+    padded = np.pad(samples * scale, (lead, _CODEC_DELAY))
+    # Opus's speech tuning filters the bass even where it does not use its speech coder.
+    voip = coding.speech_coded or bool(rng.integers(2))
+    coded = transcode(padded, rate, coding.codec, coding.bit_rate, voip=voip)
     opening = min(len(samples), rate)
-    start = correlate(coded[: opening + 2 * _CODEC_DELAY], samples[:opening]).argmax()
-    return coded[start : start + len(samples)]
+    start = correlate(coded[: opening + lead + _CODEC_DELAY], samples[:opening]).argmax()
+    return coded[start : start + len(samples)] / scale
 
 
 def band_below(bandwidth_hz: float, within: Span | None, top_hz: float) -> Span | None:

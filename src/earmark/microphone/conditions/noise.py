@@ -10,8 +10,8 @@ from earmark.dsp.acoustics import noise_shape
 from earmark.dsp.spectra import decibels
 from earmark.microphone.conditions.channel import Noise
 from earmark.microphone.conditions.setup_check import Profile, from_neighbours
-from earmark.microphone.methods.spectrum import NOISE_BIN_DB
-from earmark.microphone.methods.speech import FLOOR_HZ
+from earmark.microphone.methods.bands import NOISE_BIN_DB
+from earmark.microphone.methods.signature import FLOOR_HZ
 
 _TILTS_DB = (0, -3, -6)
 _LEVELS_DB = np.arange(-72, 25, 2)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from earmark._typing import Floats, Labels
-from earmark.microphone.methods.spectrum import band_scatter
+from earmark.microphone.methods.bands import band_scatter
 
 # Moving a loudspeaker in an office ripples the bands by over 1 dB; units of a model, by 0.1 dB.
 _MOVED_RIPPLE_DB = 0.35

@@ -1,13 +1,16 @@
 """The paper's SVM, k-NN and tree: fitted by scikit-learn, then kept and run as plain arrays."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earmark._typing import Floats, Labels
-from earmark.microphone.methods.entropy import PaperSettings, most_often_chosen, top_ten_counts
-from earmark.microphone.methods.spectrum import device_means, squared_distances
+from earmark.microphone.methods.bands import squared_distances
+
+if TYPE_CHECKING:
+    from earmark.microphone.methods.entropy import PaperSettings
 
 
 def _rbf_kernel(rows: Floats, others: Floats, gamma: float) -> Floats:
@@ -92,10 +95,9 @@ class Tree:
 
 
 Classifier = SupportVectors | Neighbours | Tree
-CLASSIFIERS: dict[str, type[Classifier]] = {"svm": SupportVectors, "knn": Neighbours, "tree": Tree}
 
 
-def fit_classifier(rows: Floats, labels: Labels, settings: PaperSettings) -> Classifier:
+def fit_classifier(rows: Floats, labels: Labels, settings: "PaperSettings") -> Classifier:
     """Fit to standardised rows and labels 0 upward."""
     if settings.classifier == "knn" or not labels.any():
         chebyshev = np.array(settings.metric == "chebyshev")
@@ -124,46 +126,4 @@ def fit_classifier(rows: Floats, labels: Labels, settings: PaperSettings) -> Cla
     coefficients, intercepts = sign * svm.dual_coef_, sign * svm.intercept_
     return SupportVectors(
         rows[svm.support_], coefficients, intercepts, svm.n_support_, np.array(gamma)
-    )
-
-
-@dataclass(frozen=True)
-class PaperScorer:
-    """The classifier picks the device; closeness to its references says how sure that is."""
-
-    chosen: NDArray[np.intp]
-    mean: Floats
-    spread: Floats
-    centres: Floats
-    within: Floats
-    classifier: Classifier
-
-    def scores(self, banks: Floats) -> Floats:
-        """Return shape (rows, devices) for banks of shape (rows, segments, features)."""
-        rows = (banks[:, :, self.chosen].reshape(len(banks), -1) - self.mean) / self.spread
-        support = self.classifier.support(rows)
-        distances = squared_distances(rows / self.within, self.centres / self.within)
-        closeness = -np.log(distances / rows.shape[1] + 1e-6)
-        of_winner = np.take_along_axis(closeness, support.argmax(axis=1)[:, None], axis=1)
-        behind = support.max(axis=1, keepdims=True) - support
-        scores: Floats = np.minimum(closeness, of_winner) - behind
-        return scores
-
-
-def fit_paper_scorer(
-    banks: Floats, labels: Labels, settings: PaperSettings, chosen: NDArray[np.intp] | None = None
-) -> PaperScorer:
-    """Select features (unless `chosen` lists them), standardise, and fit the classifier."""
-    if chosen is None and settings.selection != "all" and labels.any():
-        chosen = most_often_chosen(top_ten_counts(banks, labels, settings.selection))
-    chosen = np.arange(banks.shape[2]) if chosen is None else chosen
-    rows = banks[:, :, chosen].reshape(len(banks), -1)
-    mean, spread = rows.mean(axis=0), rows.std(axis=0)
-    spread[spread < 1e-9] = np.inf
-    rows = (rows - mean) / spread
-    centres = device_means(rows, labels)
-    # Counts of patterns can be equal in every repeat by luck, hence the floor.
-    within = np.sqrt(np.mean(np.square(rows - centres[labels]), axis=0) + 0.01)
-    return PaperScorer(
-        chosen, mean, spread, centres, within, fit_classifier(rows, labels, settings)
     )

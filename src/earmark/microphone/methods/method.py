@@ -1,55 +1,132 @@
-"""The three methods behind one face: how a take is measured, and how a scorer is fitted."""
+"""What every method provides: how a take is measured, and how measured takes are scored."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Protocol, Self, cast
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark._typing import Floats, Labels
+from earmark._typing import Flags, Floats, Indices, Labels
 from earmark.dsp.resampling import Samples
 from earmark.microphone.conditions.channel import Condition
-from earmark.microphone.methods import speech
-from earmark.microphone.methods.classifiers import PaperScorer, fit_paper_scorer
-from earmark.microphone.methods.entropy import PaperSettings, entropy_features
-from earmark.microphone.methods.spectrum import (
-    Discriminant,
-    band_centres,
-    band_edges,
-    band_levels,
-    fit_discriminant,
-)
+from earmark.microphone.conditions.voices import Voices
+from earmark.microphone.methods.bands import band_centres, band_edges, band_levels
+from earmark.microphone.methods.signature import Speech
 
 MethodName = Literal["spectrum", "speech", "entropy"]
-Scorer = Discriminant | speech.CosineScorer | PaperScorer
+
+# Made-up devices bring a library's strangers up to this number, and so its ratios up to about it.
+STAND_INS = 24
 
 
 @dataclass(frozen=True)
 class Measures:
-    """One row a take: the method's features, band levels, and (for speech) the noise floor."""
+    """One row a take: the method's features, band levels, and for speech the noise and voice."""
 
     features: Floats
     levels: Floats
     floors: Floats
-
-    def __getitem__(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(self.features[rows], self.levels[rows], self.floors[rows])
+    voices: Floats
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        columns = zip(*((part.features, part.levels, part.floors) for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-class Method(msgspec.Struct, frozen=True):
-    """A method and its settings. `sound_s` is the length of the known sound, or None for speech."""
+def usual(rows: Floats) -> Floats:
+    """Return the median row of a recording's takes. Most have one, and `median` is slow."""
+    median: Floats = rows[0] if len(rows) == 1 else np.median(rows, axis=0)
+    return median
 
-    name: MethodName
+
+class Scorer(Protocol):
+    def scores(self, features: Floats, /) -> Floats:
+        """Return shape (rows, devices); higher is more alike."""
+
+
+class Caution(NamedTuple):
+    """How a method's thresholds follow from its validation scores.
+
+    A name needs a score that at most a share `strangers_named` of strangers reach, within
+    `spreads` and `allowance` of the usual genuine one. Exclusion is set likewise, further down.
+    """
+
+    strangers_named: float
+    spreads: float
+    allowance: float
+    exclusion_spreads: float
+    exclusion_gap: float
+    highest_exclusion: float = math.inf
+    lowest_naming: float = -math.inf
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a library was recorded. `setups` is the usual number of sessions to a device."""
+
+    features: Floats
+    labels: Labels
+    setups: int
+    voices: Voices | None
+
+    @property
+    def takes_each(self) -> int:
+        return len(self.labels) // (int(self.labels.max()) + 1)
+
+
+# Given takes' features, their devices and a stand-in's number for each, returns the features as
+# they would be from those stand-ins.
+Change = Callable[[Floats, Labels, Indices], Floats]
+
+
+def added(differences: Floats) -> Change:
+    """Return the change that adds a row of `differences` for each stand-in."""
+    return lambda features, _, stand_ins: features + differences[stand_ins]
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """How to weigh a take from a place that the references lack. `move` simulates one."""
+
+    fit: Callable[[Floats, Labels], Scorer]
+    move: Callable[[Floats, np.random.Generator], Floats]
+    stand_ins: Change
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A method made ready for one library under one condition.
+
+    `stand_ins` turns references into devices of other models, and `twins` into other units of
+    their own. `despite_voice` marks devices that differ from the rest by more than voices do.
+    Unless `thorough`, fits are slow and validation makes fewer.
+    """
+
+    fit: Callable[[Floats, Labels], Scorer]
+    caution: Caution
+    thorough: bool = True
+    stand_ins: Change | None = None
+    twins: Change | None = None
+    elsewhere: Elsewhere | None = None
+    despite_voice: Flags | None = None
+
+
+class Method(msgspec.Struct, frozen=True, tag_field="name"):
+    """`sound_s` is the length of the known sound, or None for speech."""
+
     rate: int
     sound_s: float | None
-    paper: PaperSettings | None = None
+
+    @property
+    def name(self) -> MethodName:
+        return cast(MethodName, self.__struct_config__.tag)
+
+    @property
+    def settings(self) -> msgspec.Struct | None:
+        """What the user chose, besides the method."""
+        return None
 
     @property
     def top_hz(self) -> float:
@@ -63,45 +140,28 @@ class Method(msgspec.Struct, frozen=True):
 
     def measure(self, takes: Iterable[Samples], condition: Condition) -> Measures:
         """Put takes through a condition and measure them."""
-        rows = []
-        for take in takes:
-            # Seeded by the take, so that its noise does not depend on how a batch is shared out.
-            rng = np.random.default_rng(take[len(take) // 2 :][:8].view(np.uint32))
-            rows.append(self._measure(condition.apply(take, self.rate, rng), condition))
+        rows = [self._measure(condition.apply(take, self.rate), condition) for take in takes]
         return Measures(*map(np.array, zip(*rows, strict=True)))
 
-    def _measure(self, samples: Samples, condition: Condition) -> tuple[Floats, Floats, Floats]:
+    def _measure(self, samples: Samples, condition: Condition) -> tuple[Floats, ...]:
         if self.sound_s:
             levels = band_levels(samples, self.rate)[condition.passes(band_centres(self.rate))]
-            return self._features(samples, levels), levels, np.empty(0)
-        spoken = speech.Speech(samples)
-        levels, floor = spoken.levels(self.hertz(condition)), spoken.noise_floor()
-        if self.name == "speech":
-            return spoken.signature()[condition.passes(speech.SIGNATURE_HZ)], levels, floor
-        return self._features(samples, levels), levels, floor
+            return self.features(samples, levels), levels, np.empty(0), np.empty(0)
+        spoken = Speech(samples)
+        levels = spoken.levels(self.hertz(condition))
+        features = self.speech_features(spoken, samples, levels, condition)
+        return features, levels, spoken.noise_floor(), spoken.voice()
 
-    def _features(self, samples: Samples, levels: Floats) -> Floats:
-        if self.paper is None:
-            return levels
-        if self.sound_s:
-            return entropy_features(samples, self.rate, self.paper)
-        # The paper's sounds last about a second, so speech is measured a second at a time.
-        seconds = np.resize(samples, (max(1, len(samples) // self.rate), self.rate))
-        banks = [entropy_features(second, self.rate, self.paper) for second in seconds]
-        mean: Floats = np.mean(banks, axis=0)
-        return mean
+    def features(self, samples: Samples, levels: Floats) -> Floats:
+        """Return what is scored of a take, given its band levels."""
+        return levels
 
-    def fit(self, features: Floats, labels: Labels, *, condition: Condition, setups: int) -> Scorer:
-        """Fit to device labels 0 upward; `setups` is the usual number of sessions to a device."""
-        if self.name == "speech":
-            kept = condition.passes(speech.SIGNATURE_HZ)
-            return speech.fit_cosine(features, labels, kept, speech.SAME_PLACE_RIPPLE)
-        if self.paper is not None:
-            return fit_paper_scorer(features, labels, self.paper)
-        widths = np.diff(band_edges(self.rate))[condition.passes(band_centres(self.rate))]
-        if self.sound_s is None:
-            # No two stretches of speech are one set-up.
-            return fit_discriminant(
-                features, labels, bins=widths, setups=len(labels) // (labels.max() + 1) + 1
-            )
-        return fit_discriminant(features, labels, bins=widths * self.sound_s, setups=setups)
+    def speech_features(
+        self, spoken: Speech, samples: Samples, levels: Floats, condition: Condition
+    ) -> Floats:
+        """As `features`, for a take of speech."""
+        return self.features(samples, levels)
+
+    def scoring(self, design: Design, condition: Condition) -> Scoring:
+        """Return how these references are to be scored."""
+        raise NotImplementedError

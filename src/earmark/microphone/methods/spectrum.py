@@ -6,89 +6,71 @@ which microphones differ, as probabilistic LDA does, which is what exposes a str
 """
 
 import functools
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from earmark._typing import Floats, Labels
-from earmark.dsp.degradation import fast_length
-from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels, rfft
-from earmark.learn import parzen
+from earmark.dsp.acoustics import smooth_curve
+from earmark.microphone.conditions.channel import Condition
+from earmark.microphone.methods.bands import (
+    NOISE_BIN_DB,
+    REPEATABILITY_DB,
+    band_centres,
+    band_edges,
+    band_scatter,
+    remove_gain,
+    squared_distances,
+)
+from earmark.microphone.methods.method import STAND_INS, Caution, Design, Method, Scoring, added
 
-# Bands widen in proportion to f + 1 kHz: 12 Hz at the bottom, 253 of them at 44.1 kHz.
-_BAND_STEP = 0.012
-_LOWEST_HZ = 40.0
-# Above this share of the rate, resamplers and converters cut in ways of their own.
-USABLE_SHARE_OF_RATE = 0.45
-_TAPER_S = 0.001
-# No rig repeats better than this, however clean the references look.
-_REPEATABILITY_DB = 0.03
 # Gain says nothing about a device, and the level of the noise little.
 _GAIN_SPREAD_DB, _NOISE_SPREAD_DB = 100.0, 1.5
-# Spread, in dB, of the level of one FFT bin of noise.
-NOISE_BIN_DB = 10 / np.log(10)
 # Units of one model differ by smooth curves of about this size, or more.
 _LEAST_UNIT_SPREAD_DB = 0.3
 _SMOOTH_BANDS = 12.0
 _LEAST_WEIGHT = 0.01
+# The median RMS difference of two devices, in dB, and the spread of its logarithm: measured on the
+# 101 factory curves of miniDSP's UMIK-1, and between 15 microphones around a drum kit.
+_UNITS_APART, _MODELS_APART = (0.46, 0.5), (4.0, 0.25)
+_CURVE_OCTAVES = 0.7
+# A stranger is usually far beyond any genuine distance, so the limits can be wide. A rig can
+# drift by a tenth of a decibel, so a smaller difference excludes no device.
+_CAUTION = Caution(
+    strangers_named=0.04,
+    spreads=4.0,
+    allowance=0.2,
+    exclusion_spreads=4.0,
+    exclusion_gap=0.4,
+    highest_exclusion=-math.log(0.1**2),
+)
 
 
-@functools.cache
-def band_edges(rate: int) -> Floats:
-    """Return the edges of the bands, in hertz."""
-    low, high = np.log1p(np.array([_LOWEST_HZ, USABLE_SHARE_OF_RATE * rate]) / 1000)
-    edges: Floats = 1000 * np.expm1(np.arange(low, high, _BAND_STEP))
-    return edges
+class SpectrumMethod(Method, frozen=True, tag="spectrum"):
+    def scoring(self, design: Design, condition: Condition) -> Scoring:
+        hertz = self.hertz(condition)
+        widths = np.diff(band_edges(self.rate))[condition.passes(band_centres(self.rate))]
+        # No two stretches of speech are one set-up.
+        setups = design.setups if self.sound_s else design.takes_each + 1
+        fit = functools.partial(fit_discriminant, bins=widths * (self.sound_s or 1), setups=setups)
+        return Scoring(
+            fit,
+            _CAUTION,
+            stand_ins=added(_differences(hertz, *_MODELS_APART)),
+            twins=added(_differences(hertz, *_UNITS_APART)) if self.sound_s else None,
+        )
 
 
-def band_centres(rate: int) -> Floats:
-    """Return the middle of each band, in hertz."""
-    edges = band_edges(rate)
-    return (edges[:-1] + edges[1:]) / 2
-
-
-def band_levels(samples: Samples, rate: int) -> Floats:
-    """Return each band's density in dB, where white noise of the same power would read 0."""
-    tapered = samples - samples.mean()
-    ramp = np.linspace(0, 1, min(round(_TAPER_S * rate), len(samples) // 2) + 2)[1:-1]
-    tapered[: len(ramp)] *= ramp
-    tapered[len(tapered) - len(ramp) :] *= ramp[::-1]
-    size = fast_length(len(samples))
-    spectrum = rfft(tapered, size)
-    running = np.cumsum(np.square(spectrum.real) + np.square(spectrum.imag), dtype=float)
-    edges = band_edges(rate) * size / rate
-    power = np.diff(np.interp(edges, np.arange(0.5, len(running)), running)) / np.diff(edges)
-    return np.asarray(decibels(power * len(running) / (running[-1] + 1e-30)), float)
-
-
-def device_means(features: Floats, labels: Labels) -> Floats:
-    """Return the mean row of each label, 0 upward."""
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    means: Floats = members @ features / members.sum(axis=1, keepdims=True)
-    return means
-
-
-def band_scatter(levels: Floats, labels: Labels) -> tuple[Floats, Floats, Floats]:
-    """Return the devices' mean levels, each row's departure from its mean, and each band's spread.
-
-    Gain is taken out of the departures by the steadiest bands.
-    """
-    means = device_means(levels, labels)
-    residuals = levels - means[labels]
-    return means, residuals, _remove_gain(residuals, len(levels) - len(means))
-
-
-def _remove_gain(residuals: Floats, freedom: int) -> Floats:
-    """Level each row in place, by the steadiest bands, and return each band's spread."""
-    spread = np.ones(residuals.shape[1])
-    for _ in range(3):
-        residuals -= np.average(residuals, axis=1, weights=spread**-2, keepdims=True)
-        squares = np.square(residuals).sum(axis=0)
-        # With few repeats a band can look steady by luck, so its neighbours have a say.
-        nearby = np.convolve(np.pad(squares / max(1, freedom), 2, "edge"), np.ones(5) / 5, "valid")
-        spread = np.sqrt((squares + 8 * nearby) / (freedom + 8) + _REPEATABILITY_DB**2)
-    return spread
+def _differences(hertz: Floats, usual_db: float, spread: float) -> Floats:
+    """Return a smooth curve for each stand-in, of sizes that spread as measured ones do."""
+    rng = np.random.default_rng(0)
+    curves = np.array([smooth_curve(hertz, _CURVE_OCTAVES, rng) for _ in range(STAND_INS)])
+    deviates = [NormalDist().inv_cdf((rank + 0.5) / STAND_INS) for rank in range(STAND_INS)]
+    sizes = usual_db * np.exp(spread * rng.permutation(deviates))
+    scaled: Floats = curves * (sizes / curves.std(axis=1))[:, None]
+    return scaled
 
 
 def _main_variation(residuals: Floats, spread: Floats) -> tuple[Floats, Floats]:
@@ -118,13 +100,7 @@ class Discriminant:
     def scores(self, levels: Floats) -> Floats:
         """Return shape (rows, devices); higher is more alike."""
         distances = squared_distances(levels @ self.projection, self.centres)
-        return -np.log(distances + _REPEATABILITY_DB**2)
-
-
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    """Return the squared Euclidean distance of every row to every other."""
-    origin = others.mean(axis=0)
-    return parzen.squared_distances(rows - origin, others - origin)
+        return -np.log(distances + REPEATABILITY_DB**2)
 
 
 def fit_discriminant(
@@ -142,7 +118,7 @@ def fit_discriminant(
         _main_variation(residuals, spread) if setups == 1 else (spread, np.zeros(len(levels)))
     )
     residuals -= np.outer(amounts, pattern)
-    spread = _remove_gain(residuals, len(levels) - len(means))
+    spread = remove_gain(residuals, len(levels) - len(means))
     within = _within_covariance(residuals / spread, len(means), setups, smooth)
     within = within * np.outer(spread, spread) + 2 * amounts.var() * np.outer(pattern, pattern)
     if setups == 1 and not amounts.any():

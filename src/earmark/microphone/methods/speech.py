@@ -1,106 +1,79 @@
-"""The `speech` method: a microphone's colouring, from any speaker and any words.
+"""The `speech` method: a microphone's colouring, told apart from the words, voice and room.
 
-It builds on the band-energy difference of Luo, Korus and Huang (IEEE TIFS, 2018), which counts
-how often each bin is louder than its neighbour. Here the differences themselves are averaged,
-trusting a frame most where its spectrum is smooth, since harmonics are what hides a microphone.
-The bins below 90 Hz add the converter's offset and high-pass filter, which no voice reaches.
+A signature is taken as the sum of those four causes. The background gives the covariance of each,
+and how the references were recorded decides which of them a score has to see through:
+
+- references that vary in voice or place show what stays, and a cosine seeks that in any speech;
+- references of one sitting show nothing of the kind, so only a close match in all respects counts;
+- speech from a place that the references lack is weighed on what a room disturbs least.
 """
 
 import functools
+import math
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark._typing import Floats, Labels
-from earmark.dsp.quality import DIGITAL_SILENCE_POWER
+from earmark._typing import Flags, Floats, Indices, Labels
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels, frame_power, frames, power_spectra, run_sums
-from earmark.microphone.methods.spectrum import device_means, squared_distances
-
-SPEECH_RATE = 16_000
-_FRAME, _BINS = 512, slice(3, 233)
-_BASS_FRAME, _BASS_BINS, _BASS_RUN = 2048, slice(0, 12), 4
-SIGNATURE_HZ = np.concatenate(
-    [
-        np.fft.rfftfreq(_BASS_FRAME, 1 / SPEECH_RATE)[_BASS_BINS],
-        np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)[_BINS],
-    ]
+from earmark.microphone.conditions.channel import Condition
+from earmark.microphone.methods.background import Background, background
+from earmark.microphone.methods.bands import device_means, squared_distances
+from earmark.microphone.methods.method import (
+    STAND_INS,
+    Caution,
+    Design,
+    Elsewhere,
+    Method,
+    Scoring,
+    added,
 )
-# Neighbouring bins of plain noise differ by about 5 dB; harmonics by far more.
-_NOISE_STEP_DB, _LARGEST_STEP_DB = 5.0, 12.0
-_ROUGHNESS_BINS = 17
-# The background counts for this many takes beside a library's own; the choice is not critical.
-_BACKGROUND_TAKES = 100
-# Variance, in dB², of the ripple that a room adds to each bin: in the same place, and in another.
-SAME_PLACE_RIPPLE, OTHER_PLACE_RIPPLE = 0.3, 15.0
-_FLOOR_BANDS, _FLOOR_WIDTH = 16, 14
-_QUIET_SHARE = 0.15
-FLOOR_HZ = SIGNATURE_HZ[-_FLOOR_BANDS * _FLOOR_WIDTH :].reshape(_FLOOR_BANDS, -1).mean(axis=1)
+from earmark.microphone.methods.signature import SIGNATURE_HZ, SIGNATURE_PARTS_HZ, Speech
+
+# The background counts for this many takes, and devices, beside a library's own.
+_BACKGROUND_TAKES, _BACKGROUND_DEVICES = 100, 100
+# The mean of public speech counts for two devices, so that a library of two has a centre.
+_BACKGROUND_CENTRES = 2
+# Microphones alone are taken to differ by this share of what people with their own devices do.
+_DEVICE_SHARE = 0.1
+# Variances, in dB², added to each value so that detail which never repeats is not relied on.
+_COSINE_RIPPLE, _SITTING_RIPPLE, _VOICE_RIPPLE = 0.2, 0.5, 0.3
+# The same for another room, by part of the signature. With the share of the background's rooms
+# they did best over 140 simulated changes of room and two real ones.
+_ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (6.0, 50.0, 200.0, 50.0), 0.3
+# Overall level counts for nothing, whichever values are kept.
+_ANY_LEVEL = 100.0**2
+
+# With 2 to 30 measured microphones enrolled, about one stranger in a hundred reaches this cosine.
+_VARIED = Caution(0.02, 1.3, 0.0, 2.6, 0.0, highest_exclusion=0.15, lowest_naming=0.36)
+# The same voice in the same place through another microphone comes this close once in a hundred.
+_ONE_SITTING = Caution(0.02, 3.0, 0.0, 4.0, 1.0, lowest_naming=0.0)
+# Takes of one sitting lie within this squared distance of their mean; takes of several, beyond.
+_SITTING_DISTANCE = 1.5
+# No two of 16 actors on one microphone lay further apart than 0.65 on the scale of `speakers`.
+_BEYOND_VOICES = 0.9
 
 
-def _sounding_spectra(samples: Samples, size: int) -> Samples:
-    framed = frames(samples if len(samples) >= size else np.resize(samples, size), size, size // 2)
-    sounding = frame_power(framed) > DIGITAL_SILENCE_POWER
-    return power_spectra(framed[sounding] if 0 < sounding.sum() < len(framed) else framed)
+class SpeechMethod(Method, frozen=True, tag="speech"):
+    def speech_features(
+        self, spoken: Speech, samples: Samples, levels: Floats, condition: Condition
+    ) -> Floats:
+        return spoken.signature()[condition.passes(SIGNATURE_HZ)]
 
-
-class Speech:
-    """A stretch of speech at `SPEECH_RATE`, whose spectrogram its three descriptions share."""
-
-    def __init__(self, samples: Samples) -> None:
-        self._samples = samples
-        self._power = _sounding_spectra(samples, _FRAME)
-        self._mean_power = self._power.mean(axis=0)
-        self._reference_db = float(decibels(self._mean_power[2:].mean()))
-
-    def signature(self) -> Floats:
-        """Return the colouring, in dB, at each of `SIGNATURE_HZ`."""
-        levels = decibels(self._power[:, _BINS])
-        steps = np.diff(levels, axis=1)
-        roughness = np.square(steps - steps.mean(axis=0)) @ _nearby_mean(steps.shape[1])
-        trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
-        trust *= np.sqrt(trust)
-        limited = steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)
-        usual = np.einsum("ij,ij->j", trust, limited) / trust.sum(axis=0)
-        shape = np.cumsum(np.pad(usual, (1, 0)), dtype=float)
-        # Summing runs of samples is filter enough for bins this far below the new rate.
-        slow = run_sums(self._samples, _BASS_RUN) / _BASS_RUN**0.5
-        bass = decibels(_sounding_spectra(slow, _BASS_FRAME // _BASS_RUN)[:, _BASS_BINS])
-        return np.concatenate([bass.mean(axis=0) - levels.mean(), shape - shape.mean()])
-
-    def levels(self, hertz: Floats) -> Floats:
-        """Return the long-term density at these frequencies, in dB from the mean power."""
-        bins = np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)
-        return np.interp(hertz, bins, decibels(self._mean_power) - self._reference_db)
-
-    def noise_floor(self) -> Floats:
-        """Return the density of the quietest frames at `FLOOR_HZ`, in dB from the mean power."""
-        power = self._power[:, _BINS][:, -_FLOOR_BANDS * _FLOOR_WIDTH :]
-        bands = run_sums(power.ravel(), _FLOOR_WIDTH).reshape(len(power), -1) / _FLOOR_WIDTH
-        order = np.argsort(decibels(bands).sum(axis=1))
-        quietest = bands[order[: 1 + int(_QUIET_SHARE * len(bands))]]
-        return np.asarray(decibels(quietest.mean(axis=0)) - self._reference_db, float)
-
-
-@functools.cache
-def _nearby_mean(bins: int) -> Samples:
-    near = np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= _ROUGHNESS_BINS // 2
-    return np.asarray(near / near.sum(axis=0), np.float32)
-
-
-@functools.cache
-def background_covariance() -> Floats:
-    """Return how signatures vary with speaker and words, as learnt from public speech."""
-    with files(__package__).joinpath("background.npy").open("rb") as file:
-        covariance: Floats = np.load(file, allow_pickle=False).astype(float)
-    return covariance
+    def scoring(self, design: Design, condition: Condition) -> Scoring:
+        causes = _causes(condition.band)
+        means = device_means(design.features, design.labels)
+        scatter = np.square((design.features - means[design.labels]) @ causes.sitting).sum(axis=1)
+        usual = np.median(scatter) * design.takes_each / max(1, design.takes_each - 1)
+        mostly_owned = design.voices is not None and np.mean(design.voices.owned) > 0.5
+        if usual < _SITTING_DISTANCE or mostly_owned:
+            return causes.for_one_sitting(means)
+        return causes.for_varied(means)
 
 
 @dataclass(frozen=True)
 class CosineScorer:
-    """Scores are cosines between whitened signatures, seen from the mean of the devices."""
+    """Scores are cosines between whitened signatures, seen from the centre of the devices."""
 
     centre: Floats
     whiten: Floats
@@ -115,30 +88,123 @@ class CosineScorer:
         return squared_distances((signatures - self.centre) @ self.whiten, self.means)
 
 
-def fit_cosine(
-    signatures: Floats, labels: Labels, kept: NDArray[np.bool_], ripple: float
-) -> CosineScorer:
-    """Fit to the `kept` columns of signatures, and device labels 0 upward."""
-    means = device_means(signatures, labels)
-    residuals = signatures - means[labels]
-    scatter = (
-        _BACKGROUND_TAKES * background_covariance()[np.ix_(kept, kept)] + residuals.T @ residuals
-    )
-    within = scatter / (_BACKGROUND_TAKES + len(labels) - len(means))
-    # The constant makes overall level count for nothing, whichever columns are kept.
-    within += ripple * np.eye(len(within)) + 100.0**2
-    whiten = np.linalg.inv(np.linalg.cholesky(within)).T
-    centre = means.mean(axis=0)
-    return CosineScorer(centre, whiten, (means - centre) @ whiten)
+@dataclass(frozen=True)
+class SittingScorer:
+    """Scores are −ln of the squared distance, along the directions in which devices differ."""
+
+    projection: Floats
+    centres: Floats
+
+    def scores(self, signatures: Floats) -> Floats:
+        """Return shape (rows, devices); higher is more alike."""
+        return -np.log(squared_distances(signatures @ self.projection, self.centres) + 1e-6)
 
 
-def moved_elsewhere(
-    signatures: Floats, kept: NDArray[np.bool_], rng: np.random.Generator
-) -> Floats:
-    """Return signatures as another speaker and room might change them."""
-    spread = np.linalg.cholesky(background_covariance() + 1e-3 * np.eye(len(kept)))[kept]
-    moved: Floats = signatures + rng.standard_normal((len(signatures), len(kept))) @ spread.T
-    return moved
+@dataclass(frozen=True)
+class _Causes:
+    """The background in the band that is compared; `elsewhere` is each value's added variance."""
+
+    known: Background
+    elsewhere: Floats
+
+    def for_varied(self, means: Floats) -> Scoring:
+        centre = self._centre(means)
+        # Another model may share part of a device's colouring, as similar designs do.
+        shared = np.linspace(0, 0.5, STAND_INS)[np.random.default_rng(0).permutation(STAND_INS)]
+
+        def stand_ins(features: Floats, labels: Labels, which: Indices) -> Floats:
+            lost = (1 - shared[which, None]) * (means[labels] - centre)
+            changed: Floats = features - lost + 0.5 * self.known.cohort[which]
+            return changed
+
+        elsewhere = Elsewhere(self._fit_varied, self._move, stand_ins)
+        return Scoring(self._fit_varied, _VARIED, stand_ins=stand_ins, elsewhere=elsewhere)
+
+    def for_one_sitting(self, means: Floats) -> Scoring:
+        # The cohort's members differ in voice and room too, so part of each difference is taken.
+        stand_ins = added(self.known.cohort * np.linspace(0.4, 1, STAND_INS)[:, None])
+        return Scoring(
+            self._fit_sitting,
+            _ONE_SITTING,
+            stand_ins=stand_ins,
+            elsewhere=Elsewhere(self._fit_broad, self._move, stand_ins),
+            despite_voice=self._beyond_voices(means),
+        )
+
+    @functools.cached_property
+    def sitting(self) -> Floats:
+        """The projection on which takes of one sitting lie a squared distance of about 1 apart."""
+        whiten = _whitening(self.known.words, _SITTING_RIPPLE)
+        ratios, directions = np.linalg.eigh(whiten.T @ self.known.people @ whiten)
+        weights = (np.maximum(ratios, 0) / (1 + np.maximum(ratios, 0))) ** 3
+        kept = weights > 0.01 * weights.max()
+        projection: Floats = whiten @ directions[:, kept] * np.sqrt(weights[kept] / weights.sum())
+        return projection
+
+    def _fit_sitting(self, signatures: Floats, labels: Labels) -> SittingScorer:
+        return SittingScorer(self.sitting, device_means(signatures, labels) @ self.sitting)
+
+    def _fit_varied(self, signatures: Floats, labels: Labels) -> CosineScorer:
+        """Whiten by all variation, so that what many microphones share counts for little."""
+        means = device_means(signatures, labels)
+        centre, known = self._centre(means), self.known
+        voices = (2 * known.speakers + known.people) / 3 + known.words
+        offsets = means - centre
+        between = offsets.T @ offsets + _BACKGROUND_DEVICES * _DEVICE_SHARE * known.people
+        between /= len(means) - 1 + _BACKGROUND_DEVICES
+        whiten = _whitening(
+            _within(signatures, means[labels], len(means), voices) + between, _COSINE_RIPPLE
+        )
+        return CosineScorer(centre, whiten, offsets @ whiten)
+
+    def _fit_broad(self, signatures: Floats, labels: Labels) -> CosineScorer:
+        means = device_means(signatures, labels)
+        within = _within(signatures, means[labels], len(means), self.known.words)
+        whiten = _whitening(within + _ELSEWHERE_ROOMS * self.known.rooms, self.elsewhere)
+        centre = means.mean(axis=0)
+        return CosineScorer(centre, whiten, (means - centre) @ whiten)
+
+    def _centre(self, means: Floats) -> Floats:
+        total = means.sum(axis=0) + _BACKGROUND_CENTRES * self.known.mean
+        centre: Floats = total / (len(means) + _BACKGROUND_CENTRES)
+        return centre
+
+    @functools.cached_property
+    def _room_factor(self) -> Floats:
+        return np.linalg.cholesky(self.known.rooms + 1e-3 * np.eye(len(self.elsewhere)))
+
+    def _move(self, signatures: Floats, rng: np.random.Generator) -> Floats:
+        moved: Floats = signatures + rng.standard_normal(signatures.shape) @ self._room_factor.T
+        return moved
+
+    def _beyond_voices(self, means: Floats) -> Flags:
+        whitened = means @ _whitening(2 * self.known.speakers, _VOICE_RIPPLE)
+        apart = squared_distances(whitened, whitened) / means.shape[1]
+        np.fill_diagonal(apart, math.inf)
+        beyond: Flags = apart.min(axis=1) > _BEYOND_VOICES
+        return beyond
+
+
+@functools.lru_cache(maxsize=4)
+def _causes(band: tuple[int, int] | None) -> _Causes:
+    whole, kept = background(), Condition(band=band).passes(SIGNATURE_HZ)
+    both = np.ix_(kept, kept)
+    covariances = (whole.words[both], whole.speakers[both], whole.rooms[both], whole.people[both])
+    known = Background(whole.mean[kept], *covariances, whole.cohort[:, kept], whole.voice_axes)
+    ripples = np.repeat(_ELSEWHERE_RIPPLES, [len(part) for part in SIGNATURE_PARTS_HZ])
+    return _Causes(known, ripples[kept])
+
+
+def _within(signatures: Floats, own_means: Floats, devices: int, prior: Floats) -> Floats:
+    residuals = signatures - own_means
+    scatter = _BACKGROUND_TAKES * prior + residuals.T @ residuals
+    within: Floats = scatter / (_BACKGROUND_TAKES + len(residuals) - devices)
+    return within
+
+
+def _whitening(covariance: Floats, ripple: float | Floats) -> Floats:
+    whole = covariance + ripple * np.eye(len(covariance)) + _ANY_LEVEL
+    return np.linalg.inv(np.linalg.cholesky(whole)).T
 
 
 def _unit(rows: Floats) -> Floats:

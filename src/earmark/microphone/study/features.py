@@ -16,22 +16,20 @@ from earmark.dsp.resampling import Samples
 from earmark.entropy import feature_bank
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Input, Refusal
-from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
+from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.files import PathLike, describe_input, natural_order
+from earmark.microphone.methods.bands import band_levels
 from earmark.microphone.methods.entropy import entropy_features
-from earmark.microphone.methods.spectrum import band_levels
-from earmark.microphone.source import Reference
+from earmark.microphone.source import Reference, by_device
 from earmark.microphone.study.cache import Cache, fingerprint
 from earmark.microphone.study.settings import Condition, StudySettings
 from earmark.microphone.takes.alignment import KnownSound, spread_evenly
-from earmark.microphone.takes.reading import LEAST_LIKENESS, by_device, find_known_sound
+from earmark.microphone.takes.known_sound import find_known_sound
 from earmark.microphone.validation.folds import Grouping
 from earmark.parallel import SERIAL, Workers, answer_or_refuse
 
 # With two folds, that leaves one repeat to train on and one to tune on.
 LEAST_REPEATS = 4
-# A file may start just after the sound does, as trimmed files do; more than this loses signal.
-_LEAST_ENERGY_SHARE = 0.9
 
 # One repeat's features under each condition, with the CPU seconds they took.
 _Measured = dict[Condition, tuple[Floats, float]]
@@ -56,7 +54,7 @@ class _Piece(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Features:
-    """A handle on the cached features. Rows are repeats, in the order of `devices`."""
+    """A handle on the cached features. Indices are repeats, in the order of `devices`."""
 
     cache: Cache
     names: list[str]
@@ -162,12 +160,13 @@ def _extract(
             if twins := [file for file in device.files if file.sha256 == stream.input.sha256]:
                 raise InputError(reference.path, f"it is a copy of {twins[0].path}")
             rows: list[_Measured] = []
-            for index, samples in enumerate(_whole_repeats(stream, sound, most)):
+            for index, repeat in enumerate(sound.whole_repeats(stream, most)):
+                samples = repeat.samples
                 example = example if measured or rows else samples
                 seed = fingerprint(settings.seed, stream.input.sha256, index)
                 rows.append(_measure(samples, sound.rate, missing, settings, int(seed, 16)))
         except InputError as error:
-            device.refused.append(Refusal(Input(error.path), error.reason))
+            device.refused.append(Refusal.of(error))
             continue
         measured += [(reference.session, row) for row in rows]
         device.files.append(stream.input)
@@ -181,17 +180,6 @@ def _extract(
         cache.save(fingerprint(name, condition), piece, {"rows": values})
     cache.save(name, device, {"example": example})
     return name, device
-
-
-def _whole_repeats(stream: AudioStream, sound: KnownSound, most: int | None) -> Iterator[Samples]:
-    found = False
-    for repeat in sound.cut(stream, most=most):
-        whole = sound.energy_share(repeat.present) >= _LEAST_ENERGY_SHARE
-        if whole and repeat.likeness >= LEAST_LIKENESS:
-            found = True
-            yield repeat.samples
-    if not found:
-        raise InputError(stream.path, "it holds no whole repeat of the sound that the others hold")
 
 
 def _measure(

@@ -190,7 +190,7 @@ def _results(
             **vars(cell),
             features=fits[0].features,
             classifier=fits[0].classifier,
-            accuracy=rate(predicted == truth),
+            accuracy=rate(predicted == truth, truth),
             confusion=confusion,
             tuned={name: getattr(usual, name) for name in grid},
             extraction_s=outcomes[0].extraction_s,

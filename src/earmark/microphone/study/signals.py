@@ -7,8 +7,8 @@ import numpy as np
 
 from earmark import entropy
 from earmark._typing import Floats
+from earmark.microphone.methods.bands import band_centres, band_levels
 from earmark.microphone.methods.entropy import magnitude_spectrum
-from earmark.microphone.methods.spectrum import band_centres, band_levels
 from earmark.microphone.study.features import Features
 
 # Tolerances over the standard deviation, on both sides of those in the paper's Table 4.

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from earmark.microphone.validation.folds import Grouping, Rows
+from earmark._typing import Indices
+from earmark.microphone.validation.folds import Grouping
 
 Scheme = Literal["grouped", "shuffled"]
 
@@ -12,7 +13,7 @@ Scheme = Literal["grouped", "shuffled"]
 SCHEMES: tuple[Scheme, ...] = ("grouped", "shuffled")
 
 
-def split(scheme: Scheme, grouping: Grouping, most: int, seed: int) -> list[Rows]:
+def split(scheme: Scheme, grouping: Grouping, most: int, seed: int) -> list[Indices]:
     """Return the test rows of each fold. Every fold leaves some of each device to train on.
 
     "grouped" keeps sessions whole, and has no folds unless a device has two sessions.

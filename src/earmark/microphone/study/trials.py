@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from earmark._typing import Floats, Labels
-from earmark.microphone.methods.classifiers import fit_paper_scorer
+from earmark._typing import Floats, Indices, Labels
+from earmark.microphone.methods.bands import band_edges
 from earmark.microphone.methods.entropy import (
     PaperSettings,
     Selection,
+    fit_paper_scorer,
     most_often_chosen,
     top_ten_counts,
 )
-from earmark.microphone.methods.spectrum import band_edges, fit_discriminant
+from earmark.microphone.methods.spectrum import fit_discriminant
 from earmark.microphone.study.cache import fingerprint
 from earmark.microphone.study.features import Features
 from earmark.microphone.study.settings import (
@@ -27,7 +28,7 @@ from earmark.microphone.study.settings import (
 )
 from earmark.microphone.study.splits import Scheme, split
 from earmark.microphone.takes.alignment import spread_evenly
-from earmark.microphone.validation.folds import Grouping, Rows
+from earmark.microphone.validation.folds import Grouping
 
 SELECTIONS: tuple[Selection, ...] = ("relieff", "nca")
 _TUNING_FOLDS = 3
@@ -75,10 +76,10 @@ class _Repeats:
     labels: Labels
     grouping: Grouping
 
-    def __getitem__(self, rows: Rows) -> "_Repeats":
+    def __getitem__(self, rows: Indices) -> "_Repeats":
         return _Repeats(self.values[rows], self.labels[rows], self.grouping[rows])
 
-    def holding_out(self, test: Rows) -> tuple["_Repeats", "_Repeats"]:
+    def holding_out(self, test: Indices) -> tuple["_Repeats", "_Repeats"]:
         return self[np.delete(np.arange(len(self.labels)), test)], self[test]
 
 

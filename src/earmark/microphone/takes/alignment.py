@@ -14,7 +14,9 @@ import numpy as np
 from earmark.dsp.acoustics import correlate
 from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.dsp.spectra import frame_blocks, frame_power, run_sums
+from earmark.errors import InputError
 from earmark.io.audio import AudioStream
+from earmark.microphone.takes.likeness import Examples
 
 Item = TypeVar("Item")
 
@@ -31,14 +33,22 @@ _SAME_WAVEFORM = 0.3
 # A further repeat must match nearly as well as the best one does.
 _SHARE_OF_BEST_LIKENESS = 0.75
 _SHARE_OF_BEST_LEVEL = 0.05
+# Hours of audio are searched a few minutes at a time, to bound the memory.
+_PLACES_AT_ONCE = 2**17
+# Envelopes of true repeats correlate above 0.7 even for drums; chance reaches about 0.4.
+_LEAST_LIKENESS = 0.5
+LEAST_ENERGY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Repeat:
-    """`samples` is as long as the sound, and zero outside `present`, where the file had ended."""
+    """`samples` is as long as the sound, and zero outside `present`, where the file had ended.
+
+    Unless it `is_the_sound`, it is only what came nearest.
+    """
 
     samples: Samples
-    likeness: float
+    is_the_sound: bool
     present: tuple[int, int]
 
 
@@ -77,11 +87,15 @@ def excerpts(blocks: Iterable[Samples], spans: Sequence[tuple[int, int]]) -> Ite
 
 @dataclass(frozen=True)
 class KnownSound:
-    """The sound that was played: one recording of it, and its mean envelope over devices."""
+    """The sound that was played: one recording of it, and its mean envelope over devices.
+
+    `examples` tell it from another sound with the same envelope.
+    """
 
     rate: int
     waveform: Samples
     loudness: Samples
+    examples: Examples
 
     def cut(self, stream: AudioStream, *, most: int | None = None) -> Iterator[Repeat]:
         """Yield the repeats in a recording of any length: always one, the best there is."""
@@ -110,7 +124,9 @@ class KnownSound:
             shift = self._fine_shift(wide)
             first = begin + shift
             present = (max(0, -first), max(0, min(length, total - first)))
-            yield Repeat(wide[shift : shift + length], likeness, present)
+            samples = wide[shift : shift + length]
+            is_the_sound = likeness >= _LEAST_LIKENESS and self.examples.include(samples, self.rate)
+            yield Repeat(samples, is_the_sound, present)
 
     def locate(self, loudness: Samples) -> list[tuple[int, float]]:
         """Return the first sample and the likeness of each repeat in an envelope, in order."""
@@ -118,22 +134,26 @@ class KnownSound:
         margin = round(_QUIET_MARGIN_S * self.rate / hop)
         pattern = np.pad(self.loudness, margin, constant_values=self.loudness.min()).astype(float)
         pattern -= pattern.mean()
+        pattern /= np.linalg.norm(pattern)
         # Beyond its ends the recording is taken to be as quiet as it ever gets.
         overhang = margin + length // 2
-        quiet = np.percentile(loudness, 1) if len(loudness) else 0
-        padded = np.pad(loudness, (overhang, overhang + length), constant_values=quiet).astype(
-            float
-        )
-        strength = correlate(padded, pattern / np.linalg.norm(pattern))
-        sums, squares = (_moving_sum(values, len(pattern)) for values in (padded, padded**2))
-        spread = np.sqrt(np.maximum(squares - sums**2 / len(pattern), 1e-9 * squares.max() + 1e-30))
-        likeness = strength / spread
+        quiet = np.partition(loudness, rank := len(loudness) // 100)[rank] if len(loudness) else 0
+        padded = np.pad(loudness, (overhang, overhang + length), constant_values=quiet)
+        likeness, spread = np.empty((2, len(padded) - len(pattern) + 1), np.float32)
+        least_square = 1e-9 * len(pattern) * float(padded.max()) ** 2 + 1e-30
+        for start in range(0, len(likeness), _PLACES_AT_ONCE):
+            part = padded[start : start + _PLACES_AT_ONCE + len(pattern) - 1].astype(float)
+            sums, squares = (_moving_sum(values, len(pattern)) for values in (part, part**2))
+            places = slice(start, start + len(sums))
+            spread[places] = np.sqrt(np.maximum(squares - sums**2 / len(pattern), least_square))
+            likeness[places] = correlate(part, pattern) / spread[places]
 
         peaks = _peaks(likeness, apart=max(1, round(0.9 * length)))
         peaks = peaks[
             likeness[peaks] >= min(_SHARE_OF_BEST_LIKENESS * likeness.max(), likeness.max())
         ]
-        peaks = peaks[spread[peaks] >= _SHARE_OF_BEST_LEVEL * np.percentile(spread[peaks], 90)]
+        loud = np.sort(spread[peaks])[9 * len(peaks) // 10]
+        peaks = peaks[spread[peaks] >= _SHARE_OF_BEST_LEVEL * loud]
         return [((int(peak) + margin - overhang) * hop, float(likeness[peak])) for peak in peaks]
 
     def energy_share(self, span: tuple[int, int]) -> float:
@@ -148,6 +168,27 @@ class KnownSound:
         return envelope_hop(self.rate) * int(
             np.argmax(self._energy_before > NEGLIGIBLE_ENERGY_SHARE)
         )
+
+    def whole_repeats(self, stream: AudioStream, most: int | None) -> Iterator[Repeat]:
+        """Yield the repeats that can serve as references, or raise `InputError` if none can."""
+        found, partial = False, []
+        for repeat in self.cut(stream, most=most):
+            if (
+                repeat.is_the_sound
+                and self.energy_share(repeat.present) > 1 - NEGLIGIBLE_ENERGY_SHARE
+            ):
+                found = True
+                yield repeat
+            elif repeat.is_the_sound:
+                partial.append(repeat)
+        if found:
+            return
+        if not partial:
+            raise InputError(stream.path, "it does not hold the sound that the others repeat")
+        partial = self.most_complete(partial)
+        if self.energy_share(partial[0].present) < LEAST_ENERGY_SHARE:
+            raise InputError(stream.path, "it holds less than half of the sound that was played")
+        yield from partial
 
     def most_complete(self, repeats: Sequence[Repeat]) -> list[Repeat]:
         """Leave out repeats that the ends of the recording cut into, if others are whole."""

@@ -1,11 +1,11 @@
 """References read into takes: aligned repeats of a known sound, or a few seconds of speech."""
 
 import functools
+import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
@@ -18,23 +18,21 @@ from earmark.errors import InputError
 from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions, AudioStream
 from earmark.microphone.conditions.channel import Coding
-from earmark.microphone.source import Reference
+from earmark.microphone.source import Reference, by_device
 from earmark.microphone.takes.alignment import KnownSound, excerpts, spread_evenly
-from earmark.microphone.takes.known_sound import are_repeats, learn_sound, sound_events
-from earmark.parallel import Workers, answer_or_refuse
+from earmark.parallel import Workers
 
-HIGHEST_RATE = 48_000
 SPEECH_TAKE_S = 6.0
 # Shorter files, such as single words, are joined to others of their session.
 _LEAST_SPEECH_TAKE_S = 4.0
-# Envelopes of true repeats correlate above 0.7 even for drums; chance reaches about 0.4.
-LEAST_LIKENESS = 0.5
-LEAST_ENERGY_SHARE = 0.5
-_EVENTS_PER_DEVICE = 3
+_DIGESTED = 2**14
 
 
 class Origin(msgspec.Struct, frozen=True):
-    """Where a take came from. `present` is the span of a repeat that its file held."""
+    """Where a take came from. `present` is the span of a repeat that its file held.
+
+    `sounds` has a digest of each recording in the take, which no name or container changes.
+    """
 
     device: str
     session: str
@@ -42,6 +40,7 @@ class Origin(msgspec.Struct, frozen=True):
     rate: int
     coding: Coding | None
     present: tuple[int, int]
+    sounds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,24 @@ class Take:
     origin: Origin
     pcm: NDArray[np.int16]
 
-    @classmethod
-    def of(cls, origin: Origin, samples: Samples) -> Self:
-        return cls(
-            origin, np.round(samples * (32767 / (np.abs(samples).max() + 1e-20))).astype(np.int16)
-        )
-
     @property
     def samples(self) -> Samples:
         # Half scale leaves room for a codec's overshoot.
         return self.pcm * np.float32(2**-16)
+
+
+def _as_pcm(samples: Samples) -> NDArray[np.int16]:
+    return np.rint(samples * (32767 / (np.abs(samples).max() + 1e-20))).astype(np.int16)
+
+
+def sound_digest(stream: AudioStream) -> str:
+    """Return a name for the sound of a stream that has been read: its length and first samples."""
+    # Decoders cut a stream into blocks in ways of their own, so those must not show.
+    sounding = itertools.dropwhile(lambda block: not block.any(), stream.blocks())
+    first = next(sounding)
+    blocks = itertools.chain([first[(first != 0).argmax() :]], sounding)
+    opening = next(excerpts(blocks, [(0, _DIGESTED)]))
+    return hashlib.sha256(opening.tobytes() + str(stream.duration_s).encode()).hexdigest()[:16]
 
 
 @dataclass
@@ -70,45 +77,6 @@ class Reading:
     takes: list[Take] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     repairs: list[Caveat] = field(default_factory=list)
-
-
-def by_device(references: Iterable[Reference]) -> dict[str, list[Reference]]:
-    """Group references, keeping their order."""
-    groups = defaultdict(list)
-    for reference in references:
-        groups[reference.device].append(reference)
-    return dict(groups)
-
-
-def find_known_sound(
-    references: Sequence[Reference], audio: AudioOptions, workers: Workers
-) -> KnownSound | None:
-    """Return the sound that the references repeat, or None if they hold speech or the like."""
-    groups = list(by_device(references).values())
-    rates = [r for group in groups for r in _rates(spread_evenly(group, _EVENTS_PER_DEVICE), audio)]
-    rate = min([HIGHEST_RATE, *rates])
-    sample = functools.partial(_device_events, rate=rate, audio=audio)
-    events = list(workers.map(sample, spread_evenly(groups, 12), "Listening"))
-    if not are_repeats(events, rate):
-        return None
-    return learn_sound(list(itertools.chain(*events)), rate)
-
-
-def _rates(references: Iterable[Reference], audio: AudioOptions) -> Iterable[int]:
-    for reference in references:
-        rate = answer_or_refuse(audio.rate_of, reference.path)
-        if isinstance(rate, int):
-            yield rate
-
-
-def _device_events(references: list[Reference], rate: int, audio: AudioOptions) -> list[Samples]:
-    events: list[Samples] = []
-    for reference in spread_evenly(references, _EVENTS_PER_DEVICE):
-        try:
-            events += sound_events(audio.open(reference.path), rate, _EVENTS_PER_DEVICE)
-        except InputError:
-            continue  # Reported when the references are read in full.
-    return spread_evenly(events, _EVENTS_PER_DEVICE)
 
 
 def speech_pieces(stream: AudioStream, rate: int, most: int) -> list[Samples]:
@@ -140,9 +108,15 @@ def read_takes(
     most: int,
     audio: AudioOptions,
     workers: Workers,
+    enrolled: Collection[tuple[str, str | None]] = (),
 ) -> Reading:
-    """Read up to `most` takes of each device, spread over its sessions and files."""
-    read = functools.partial(_read_device, sound=sound, rate=rate, most=most, audio=audio)
+    """Read up to `most` takes of each device, spread over its sessions and files.
+
+    A recording counts once: not if a device and its digest or hash are among the `enrolled`.
+    """
+    read = functools.partial(
+        _read_device, sound=sound, rate=rate, most=most, audio=audio, enrolled=enrolled
+    )
     whole = Reading()
     for part in workers.map(read, list(by_device(references).values()), "Reading references"):
         whole.takes += part.takes
@@ -164,9 +138,14 @@ def keep_at_most(takes: Sequence[Take], most: int) -> list[Take]:
 
 
 def _read_device(
-    references: list[Reference], sound: KnownSound | None, rate: int, most: int, audio: AudioOptions
+    references: list[Reference],
+    sound: KnownSound | None,
+    rate: int,
+    most: int,
+    audio: AudioOptions,
+    enrolled: Collection[tuple[str, str | None]],
 ) -> Reading:
-    reading = Reading()
+    reading, seen = Reading(), set(enrolled)
     # Single words need several files to a take.
     references = spread_evenly(references, most * (2 if sound else 8))
     each = -(-2 * most // len(references))
@@ -174,11 +153,18 @@ def _read_device(
         try:
             stream = audio.open(reference.path)
             pieces = _pieces(stream, sound, rate, min(most, each))
+            digest = sound_digest(stream)
         except InputError as error:
-            reading.refused.append(Refusal(Input(error.path), error.reason))
+            reading.refused.append(Refusal.of(error))
             continue
+        if {(reference.device, digest), (reference.device, stream.input.sha256)} & seen:
+            continue
+        seen.add((reference.device, digest))
         source = reference.device, reference.session, stream.input, stream.rate, Coding.of(stream)
-        reading.takes += [Take.of(Origin(*source, present), samples) for samples, present in pieces]
+        reading.takes += [
+            Take(Origin(*source, present, (digest,)), _as_pcm(samples))
+            for samples, present in pieces
+        ]
         reading.repairs += [Caveat(c.code, f"{reference.path}: {c.text}") for c in stream.caveats]
     reading.takes = keep_at_most(reading.takes if sound else _joined(reading.takes, rate), most)
     return reading
@@ -189,15 +175,7 @@ def _pieces(
 ) -> list[tuple[Samples, tuple[int, int]]]:
     if sound is None:
         return [(piece, (0, len(piece))) for piece in speech_pieces(stream, rate, most)]
-    repeats = [
-        repeat for repeat in sound.cut(stream, most=most) if repeat.likeness >= LEAST_LIKENESS
-    ]
-    if not repeats:
-        raise InputError(stream.path, "it does not hold the sound that the other references repeat")
-    whole = sound.most_complete(repeats)
-    if sound.energy_share(whole[0].present) < LEAST_ENERGY_SHARE:
-        raise InputError(stream.path, "it holds less than half of the sound that was played")
-    return [(repeat.samples, repeat.present) for repeat in whole]
+    return [(repeat.samples, repeat.present) for repeat in sound.whole_repeats(stream, most)]
 
 
 def _joined(takes: list[Take], rate: int) -> list[Take]:
@@ -213,4 +191,10 @@ def _joined(takes: list[Take], rate: int) -> list[Take]:
                 groups.append([take])
         if len(groups) > first + 1 and sum(len(part.pcm) for part in groups[-1]) < least / 2:
             groups[-2:] = [groups[-2] + groups[-1]]
-    return [replace(group[0], pcm=np.concatenate([part.pcm for part in group])) for group in groups]
+    return [_one_take(group) for group in groups]
+
+
+def _one_take(parts: list[Take]) -> Take:
+    sounds = dict.fromkeys(sound for part in parts for sound in part.origin.sounds)
+    origin = msgspec.structs.replace(parts[0].origin, sounds=tuple(sounds))
+    return Take(origin, np.concatenate([part.pcm for part in parts]))

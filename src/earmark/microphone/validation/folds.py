@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark._typing import Labels
-
-Rows = NDArray[np.intp]
+from earmark._typing import Indices, Labels
 
 FOLDS = 4
 
 
 class Split(NamedTuple):
-    """If `strangers`, no device of `test` is in `train`."""
+    """If `strangers`, no device of `test` is in `train`.
 
-    train: Rows
-    test: Rows
+    `part` is the number of the group of devices that is left out, or else of the fold.
+    """
+
+    train: Indices
+    test: Indices
     strangers: bool
+    part: int
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Grouping:
     """Each take's device (0 upward), session and file, the last two as codes shared by devices."""
 
     labels: Labels
-    sessions: Rows
-    files: Rows
+    sessions: Indices
+    files: Indices
 
     @classmethod
     def of(cls, labels: Sequence[int], sessions: Sequence[str], files: Sequence[str]) -> Self:
@@ -37,7 +38,7 @@ class Grouping:
             np.array(labels), *(np.unique(n, return_inverse=True)[1] for n in (sessions, files))
         )
 
-    def __getitem__(self, rows: Rows) -> Self:
+    def __getitem__(self, rows: Indices) -> Self:
         """Return some of the takes, their devices numbered afresh."""
         labels = np.unique(self.labels[rows], return_inverse=True)[1]
         return type(self)(labels, self.sessions[rows], self.files[rows])
@@ -47,7 +48,7 @@ class Grouping:
         return int(self.labels.max()) + 1
 
     @property
-    def sessions_per_device(self) -> Rows:
+    def sessions_per_device(self) -> Indices:
         pairs = np.unique(self.labels * (self.sessions.max() + 1) + self.sessions)
         return np.bincount(pairs // (self.sessions.max() + 1))
 
@@ -57,7 +58,7 @@ class Grouping:
         counts = self.sessions_per_device
         return 1 if counts.min() == 1 else int(np.median(counts))
 
-    def folds(self, count: int = FOLDS) -> Rows:
+    def folds(self, count: int = FOLDS) -> Indices:
         """Return each take's fold: by session, else by file, else by stretch of its one file."""
         folds = np.empty_like(self.labels)
         shared: dict[int, int] = {}
@@ -73,7 +74,7 @@ class Grouping:
                 folds[rows] = np.arange(len(rows)) * min(count, len(rows)) // len(rows)
         return folds
 
-    def splits(self, *, thorough: bool, least_enrolled: int) -> Iterator[Split]:
+    def splits(self, *, thorough: bool) -> Iterator[Split]:
         """Yield each fold with every device enrolled, then with groups of devices left out.
 
         Unless `thorough`, a group is left out of one fold only.
@@ -83,12 +84,12 @@ class Grouping:
         groups = self.labels % FOLDS
         for place, fold in enumerate(used):
             held = folds == fold
-            yield Split(np.flatnonzero(~held), np.flatnonzero(held), False)
+            yield Split(np.flatnonzero(~held), np.flatnonzero(held), False, place)
             for group in range(min(FOLDS, self.devices)):
                 away = groups == group
-                enough = len(np.unique(self.labels[~away])) >= least_enrolled
-                if enough and (held & away).any() and (thorough or group % len(used) == place):
-                    yield Split(np.flatnonzero(~held & ~away), np.flatnonzero(held & away), True)
+                if (held & away).any() and (thorough or group % len(used) == place):
+                    train, test = np.flatnonzero(~held & ~away), np.flatnonzero(held & away)
+                    yield Split(train, test, True, group)
 
 
 def _spread_over(units: list[int], count: int, assigned: dict[int, int]) -> list[int]:

@@ -1,72 +1,98 @@
-"""Microphone findings, libraries and evaluations, for a reader."""
+"""Microphone findings and libraries, for a reader."""
 
-import functools
 from collections.abc import Sequence
 
 from earmark.evidence.metrics import Rate
 from earmark.evidence.strength import in_words, strength
-from earmark.microphone.evaluation import Evaluation
-from earmark.microphone.identification import (
-    Candidate,
-    Identification,
-    Verification,
-    library_caveats,
-)
+from earmark.microphone.findings import Candidate, Differences, Identification, Verification
 from earmark.microphone.library import Library
 from earmark.microphone.validation.error_rates import ErrorRates
-from earmark.report import microphone_figures as figures
-from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
+from earmark.report.parts import Caveats, Facts, Lines, Paragraph, Part, Section, Table
 
 _CANDIDATES_SHOWN = 3
 
 
+# Why no answer is given, by the caveat that says so at length.
+_REASONS = {
+    "disguised": "the voice appears to have been changed",
+    "sound-not-found": "it does not hold the test sound",
+    "too-short": "it is too short",
+    "too-noisy": "it is too noisy",
+    "codec-not-matched": "its codec cannot be matched",
+    "coded-before": "it was once compressed",
+    "one-voice": "the references cannot tell a device from its owner's voice",
+    "outside-conditions": "the references do not cover where or how it was made",
+}
+
+
 def comparison_section(finding: Identification | Verification) -> Section:
     """Describe a finding."""
-    shown = list(finding.candidates[:_CANDIDATES_SHOWN])
-    if isinstance(finding, Verification):
-        shown = [c for c in finding.candidates if c in shown or c.name == finding.device]
-    weighed = any(candidate.log10_lr for candidate in finding.candidates)
-    parts: list[Part] = [_candidates(shown), _errors(finding.error_rates)] if weighed else []
-    propositions = [
-        ("First", f"{finding.propositions.first.capitalize()}."),
-        ("Second", f"{finding.propositions.second.capitalize()}."),
-    ]
-    return Section(
-        finding.input.path,
-        comparison_summary(finding),
-        [*parts, Caveats(finding.caveats)],
-        [Facts(propositions, "Propositions compared, for each device")] if weighed else [],
-        finding.verdict,
-    )
+    stated, propositions = _stated(finding), finding.propositions
+    summary, caveats = comparison_summary(finding), Caveats(finding.caveats)
+    if not _is_weighed(finding):
+        return Section(finding.input.path, summary, [caveats], verdict=finding.verdict)
+    shown = [c for n, c in enumerate(finding.candidates) if n < _CANDIDATES_SHOWN or c == stated]
+    first = propositions.first.replace("this device", stated.name)
+    weight = in_words(stated.log10_lr, first, propositions.second)
+    details: list[Part] = [_differences(finding.differences)] if finding.differences else []
+    parts: list[Part] = [_candidates(shown), _errors(finding), caveats]
+    return Section(finding.input.path, f"{summary} {weight}", parts, details, finding.verdict)
 
 
 def comparison_summary(finding: Identification | Verification) -> str:
-    """Return a finding in plain words."""
-    best = finding.candidates[0]
-    if isinstance(finding, Verification):
-        if not any(candidate.log10_lr for candidate in finding.candidates):
-            return f"The recording cannot be weighed against {finding.device}."
-        return in_words(finding.log10_lr, f"{finding.device} made it", "another device did")
+    """Return a finding in one plain sentence."""
+    stated, codes = _stated(finding), [caveat.code for caveat in finding.caveats]
+    if "is-a-reference" in codes:
+        return "This recording is one of the references, so comparing it shows nothing."
+    if finding.verdict in ("identified", "supported"):
+        if finding.reach == "unit":
+            return f"The recording matches {stated.name}, and not the other units of its model."
+        return f"The recording matches a device of the same model as {stated.name}."
     if finding.verdict == "none-of-these":
         return "The recording matches none of the enrolled devices."
-    weight = in_words(best.log10_lr, f"{best.name} made it", "another device did")
-    if finding.verdict == "identified":
-        return f"The recording matches {best.name}. {weight}"
-    if any(candidate.log10_lr for candidate in finding.candidates):
-        return f"No device can be named: the nearest, {best.name}, does not stand out enough."
-    return "No device can be named, and none is ruled out."
+    if finding.verdict == "contradicted":
+        return f"The recording does not match {stated.name}."
+    if isinstance(finding, Verification):
+        undecided = f"{stated.name} can be neither confirmed nor ruled out"
+    elif finding.reach == "model":
+        return f"The recording matches the model {stated.model}, but no one unit of it stands out."
+    else:
+        undecided = "No device can be named or ruled out"
+    reason = next((words for code, words in _REASONS.items() if code in codes), None)
+    return f"{undecided}: {reason or 'the evidence is too weak'}."
 
 
-def _errors(rates: ErrorRates) -> Paragraph:
+def _stated(finding: Identification | Verification) -> Candidate:
+    """Return the device that a finding speaks of: the claimed one, or else the best."""
+    if isinstance(finding, Verification):
+        return next(each for each in finding.candidates if each.name == finding.device)
+    return finding.candidates[0]
+
+
+def _is_weighed(finding: Identification | Verification) -> bool:
+    return any(candidate.log10_lr for candidate in finding.candidates)
+
+
+def _differences(differences: Differences) -> Lines:
+    caption = "How far the file's spectrum lies from each device's. A flat line is a perfect match."
+    axes = "Frequency (Hz)", "Difference (dB)"
+    return Lines(caption, differences.hertz, differences.by_device, *axes, log_x=True)
+
+
+def _errors(finding: Identification | Verification) -> Paragraph:
     def count(rate: Rate) -> str:
-        return f"{rate.value * rate.trials:,.0f} of {rate.trials:,}"
+        tests = f"{rate.value * rate.trials:,.0f} of {rate.trials:,} tests"
+        return f"{tests} (with {rate.sources} devices, the true rate may be up to {rate.high:.0%})"
 
-    text = f"In validation, a wrong device was named in {count(rates.wrongly_named)} tests"
-    if rates.strangers_named.trials:
-        text += (
-            f", and a stranger was taken for an enrolled device in {count(rates.strangers_named)}"
+    rates = finding.error_rates
+    if finding.verdict in ("none-of-these", "contradicted"):
+        return Paragraph(
+            f"In validation, the true device was ruled out in {count(rates.wrongly_excluded)}."
         )
-    return Paragraph(f"{text}.")
+    return Paragraph(
+        f"In validation, a wrong device was named in {count(rates.wrongly_named)}, and a stranger "
+        f"was taken for an enrolled device in {count(rates.strangers_named)}."
+    )
 
 
 def _candidates(candidates: Sequence[Candidate]) -> Table:
@@ -92,24 +118,24 @@ def _candidates(candidates: Sequence[Candidate]) -> Table:
     )
 
 
-def _rates(rates: ErrorRates, caption: str) -> Facts:
-    strangers = rates.strangers_named
+def rate_facts(rates: ErrorRates, *, by_session: bool) -> Facts:
+    """List error rates, and say what was held out."""
+    shares = {
+        "Best candidate right": rates.accuracy,
+        "Identified rightly": rates.identified_rightly,
+        "Wrongly named": rates.wrongly_named,
+        "Wrongly ruled out": rates.wrongly_excluded,
+        "Strangers named": rates.strangers_named,
+    }
+    unit = "sessions" if by_session else "takes of the one session"
     return Facts(
         [
-            ("Best candidate right", str(rates.accuracy)),
-            ("Identified rightly", str(rates.identified_rightly)),
-            ("Wrongly named", str(rates.wrongly_named)),
-            ("Strangers named", str(strangers) if strangers.trials else "too few devices to test"),
+            *((name, rate.described("devices")) for name, rate in shares.items()),
             ("Equal error rate", f"{rates.eer:.1%}"),
             ("Cllr (below 1 is useful)", f"{rates.cllr:.3f}; at best {rates.minimum_cllr:.3f}"),
         ],
-        caption,
+        f"With whole devices, and {unit}, held out (95% intervals)",
     )
-
-
-def _held_out(by_session: bool) -> str:
-    unit = "sessions" if by_session else "takes of the one session"
-    return f"With whole devices, and {unit}, held out (95% intervals)"
 
 
 def library_section(library: Library, title: str, *, devices: bool = True) -> Section:
@@ -138,34 +164,8 @@ def library_section(library: Library, title: str, *, devices: bool = True) -> Se
         f"{len(references.takes):,} {material}.{thinned}",
         [
             *[listing] * devices,
-            _rates(library.error_rates, _held_out(library.fit.validation.setups > 1)),
-            Caveats(list(library_caveats(library, library.fit))),
+            rate_facts(library.error_rates, by_session=library.fit.validation.setups > 1),
+            Caveats(library.contents.caveats),
         ],
         [*[listing] * (not devices), Caveats(references.repairs)],
-    )
-
-
-def evaluation_section(evaluation: Evaluation) -> Section:
-    """Describe a cross-validation."""
-    summary = evaluation.summary
-    by_session = summary.grouped_by == "session"
-    scope = "" if by_session else " There is one session, so the figures hold only for that set-up."
-    side = min(7.0, 2.5 + 0.15 * len(summary.devices))
-    return Section(
-        f"The {summary.method} method on {len(summary.devices)} devices",
-        f"Each fold was enrolled and calibrated without the takes it was tested on.{scope}",
-        [_rates(summary.error_rates, _held_out(by_session))],
-        [
-            Figure(
-                "Confusion: the share of each device's takes by best candidate.",
-                functools.partial(figures.confusion, summary.devices, summary.confusion),
-                (side + 0.8, side),
-            ),
-            Figure(
-                "Left, DET: misses against false alarms as the threshold moves. Right, Tippett: "
-                "the share of ratios above each value.",
-                functools.partial(figures.det_and_tippett, evaluation.targets, evaluation.others),
-                (7.0, 3.2),
-            ),
-        ],
     )

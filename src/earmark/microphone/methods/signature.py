@@ -1,0 +1,134 @@
+"""What a stretch of speech shows of its microphone, and what it shows of its speaker.
+
+The signature builds on the band-energy difference of Luo, Korus and Huang (IEEE TIFS, 2018), which
+counts how often each bin is louder than its neighbour. Here the differences themselves are
+averaged, trusting a frame most where its spectrum is smooth, since harmonics are what hides a
+microphone. The bins below 90 Hz add the converter's offset and high-pass filter, and the pauses
+add the device's own noise.
+"""
+
+import functools
+
+import numpy as np
+
+from earmark._typing import Floats
+from earmark.dsp.quality import DIGITAL_SILENCE_POWER
+from earmark.dsp.resampling import Samples
+from earmark.dsp.spectra import decibels, frame_power, frames, power_spectra, run_sums
+
+SPEECH_RATE = 16_000
+_FRAME, _BINS = 512, slice(3, 233)
+_BASS_FRAME, _BASS_BINS, _BASS_RUN = 2048, slice(0, 12), 4
+_BANDS, _BAND_WIDTH = 16, 14
+_BIN_HZ = np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)[_BINS]
+_BASS_HZ = np.fft.rfftfreq(_BASS_FRAME, 1 / SPEECH_RATE)[_BASS_BINS]
+FLOOR_HZ = _BIN_HZ[-_BANDS * _BAND_WIDTH :].reshape(_BANDS, -1).mean(axis=1)
+# The frequencies of a signature's parts: bass, colouring, the pauses and the loud frames.
+SIGNATURE_PARTS_HZ = (_BASS_HZ, _BIN_HZ, FLOOR_HZ, FLOOR_HZ)
+SIGNATURE_HZ = np.concatenate(SIGNATURE_PARTS_HZ)
+# Neighbouring bins of plain noise differ by about 5 dB; harmonics by far more.
+_NOISE_STEP_DB, _LARGEST_STEP_DB = 5.0, 12.0
+_ROUGHNESS_BINS = 17
+# Frames in order of level: the pauses end here, the soft sounds begin here, and the loud here.
+_QUIET_SHARE, _SOFT_FROM, _LOUD_FROM = 0.15, 0.25, 0.6
+# Pitch is sought from 70 to 420 Hz in quarter tones, from the harmonics below 1.6 kHz.
+_PITCHES_HZ, _HARMONIC_BINS = 70 * 2 ** np.arange(0, 2.6, 1 / 24), 48
+
+
+def _sounding_spectra(samples: Samples, size: int) -> Samples:
+    framed = frames(samples if len(samples) >= size else np.resize(samples, size), size, size // 2)
+    sounding = frame_power(framed) > DIGITAL_SILENCE_POWER
+    return power_spectra(framed[sounding] if 0 < sounding.sum() < len(framed) else framed)
+
+
+def _in_bands(bins: Samples) -> Samples:
+    return bins @ _band_means()
+
+
+class Speech:
+    """A stretch of speech at `SPEECH_RATE`, whose spectrogram its descriptions share."""
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples = samples
+        self._power = _sounding_spectra(samples, _FRAME)
+        self._mean_power = self._power.mean(axis=0)
+        self._reference_db = float(decibels(self._mean_power[2:].mean()))
+        self._levels = decibels(self._power[:, _BINS])
+        self._bands = _in_bands(self._levels)
+
+    def signature(self) -> Floats:
+        """Return the microphone's traces, in dB, at each of `SIGNATURE_HZ`."""
+        steps = np.diff(self._levels, axis=1)
+        roughness = np.square(steps - steps.mean(axis=0)) @ _nearby_mean(steps.shape[1])
+        trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
+        trust *= np.sqrt(trust)
+        limited = steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)
+        usual = np.einsum("ij,ij->j", trust, limited) / trust.sum(axis=0)
+        shape = np.concatenate([[0], np.cumsum(usual, dtype=float)])
+        # Summing runs of samples is filter enough for bins this far below the new rate.
+        slow = run_sums(self._samples, _BASS_RUN) / _BASS_RUN**0.5
+        bass = decibels(_sounding_spectra(slow, _BASS_FRAME // _BASS_RUN)[:, _BASS_BINS])
+        ordered, level = self._bands[np.argsort(self._bands.sum(axis=1))], self._bands.mean()
+        pauses = ordered[: 1 + int(_QUIET_SHARE * len(ordered))].mean(axis=0) - level
+        loud = ordered[int(_LOUD_FROM * len(ordered)) :].mean(axis=0) - level
+        return np.concatenate([bass.mean(axis=0) - level, shape - shape.mean(), pauses, loud])
+
+    def voice(self) -> Floats:
+        """Return traits of the speaker that no filter changes.
+
+        They are the pitch, how harmonic the voice is, how far each band swings, and how the loud
+        sounds differ from the soft ones.
+        """
+        low = self._levels[:, :_HARMONIC_BINS]
+        order = np.argsort(low.sum(axis=1))
+        soft_from, loud_from = int(_SOFT_FROM * len(order)), int(_LOUD_FROM * len(order))
+        loud, soft = order[loud_from:], order[soft_from : loud_from + 1]
+        fits = low[loud] @ _harmonic_combs()
+        strength = fits.max(axis=1)
+        clearest = np.argsort(strength)[len(loud) // 2 :]
+        pitches = np.sort(fits[clearest].argmax(axis=1))
+        bands = self._bands[loud]
+        contrast = bands.mean(axis=0) - self._bands[soft].mean(axis=0)
+        return np.concatenate(
+            [
+                pitches[np.arange(1, 4) * len(pitches) // 4],
+                strength[clearest[:1]],
+                (bands - bands.mean(axis=1, keepdims=True)).std(axis=0),
+                contrast - contrast.mean(),
+            ],
+            dtype=float,
+        )
+
+    def levels(self, hertz: Floats) -> Floats:
+        """Return the long-term density at these frequencies, in dB from the mean power."""
+        bins = np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)
+        return np.interp(hertz, bins, decibels(self._mean_power) - self._reference_db)
+
+    def noise_floor(self) -> Floats:
+        """Return the density of the quietest frames at `FLOOR_HZ`, in dB from the mean power."""
+        bands = _in_bands(self._power[:, _BINS])
+        order = np.argsort(decibels(bands).sum(axis=1))
+        quietest = bands[order[: 1 + int(_QUIET_SHARE * len(bands))]]
+        return np.asarray(decibels(quietest.mean(axis=0)) - self._reference_db, float)
+
+
+@functools.cache
+def _band_means() -> Samples:
+    band = (np.arange(len(_BIN_HZ)) - len(_BIN_HZ)) // _BAND_WIDTH + _BANDS
+    return np.asarray((band[:, None] == np.arange(_BANDS)) / _BAND_WIDTH, np.float32)
+
+
+@functools.cache
+def _nearby_mean(bins: int) -> Samples:
+    near = np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= _ROUGHNESS_BINS // 2
+    return np.asarray(near / near.sum(axis=0), np.float32)
+
+
+@functools.cache
+def _harmonic_combs() -> Samples:
+    """Return, for each pitch, weights that answer to its harmonics and to nothing smooth."""
+    hertz, bins = _BIN_HZ[:_HARMONIC_BINS, None], np.arange(_HARMONIC_BINS)
+    combs = np.cos(2 * np.pi * hertz / _PITCHES_HZ) * np.exp(-hertz / 1000)
+    smoothing = np.exp(-0.5 * ((bins[:, None] - bins) / 6) ** 2)
+    combs -= combs.mean(axis=0)
+    return np.asarray(combs - smoothing / smoothing.sum(axis=0) @ combs, np.float32)
