@@ -37,7 +37,7 @@ _BACKGROUND_CENTRES = 2
 # Microphones alone are taken to differ by this share of what people with their own devices do.
 _DEVICE_SHARE = 0.1
 # Variances, in dB², added to each value so that detail which never repeats is not relied on.
-_COSINE_RIPPLE, _SITTING_RIPPLE, _VOICE_RIPPLE = 0.2, 0.5, 0.3
+_COSINE_RIPPLE, _SITTING_RIPPLE, _VOICE_RIPPLE = 0.2, 0.5, 10.0
 # The same for another room, by part of the signature. With the share of the background's rooms
 # they did best over 140 simulated changes of room and two real ones.
 _ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (6.0, 50.0, 200.0, 50.0), 0.3
@@ -50,8 +50,8 @@ _VARIED = Caution(0.02, 1.3, 0.0, 2.6, 0.0, highest_exclusion=0.15, lowest_namin
 _ONE_SITTING = Caution(0.02, 3.0, 0.0, 4.0, 1.0, lowest_naming=0.0)
 # Takes of one sitting lie within this squared distance of their mean; takes of several, beyond.
 _SITTING_DISTANCE = 1.5
-# No two of 16 actors on one microphone lay further apart than 0.65 on the scale of `speakers`.
-_BEYOND_VOICES = 0.9
+# No two of 16 actors on one microphone lay further apart than 0.15 on the scale of `speakers`.
+_BEYOND_VOICES = 0.21
 
 
 class SpeechMethod(Method, frozen=True, tag="speech"):
