@@ -261,6 +261,16 @@ def test_runs_of_frames_equal_single_frames(saved, monkeypatch, kind, codec, rat
     np.testing.assert_array_equal(*(np.concatenate([*s.all_channels()]) for s in (quick, patient)))
 
 
+def test_a_join_or_a_lost_frame_deep_in_flac_is_not_spliced_over(saved):
+    noise = np.random.default_rng(0).integers(-9999, 9999, 24 * 4096) / 2**15
+    short, long = (plain(samples, "FLAC") for samples in (noise[: 2 * 4096], noise))
+    joined = load_audio(saved(short + long))
+    np.testing.assert_array_equal(joined.samples, np.r_[noise[: 2 * 4096], noise])
+    tenth, eleventh = (long.index(b"\xff\xf8\xc5\x08" + bytes([n])) for n in (10, 11))
+    lossy = load_audio(saved(long[:tenth] + long[eleventh:]))
+    assert (codes(lossy), len(lossy.samples)) == (["gaps-filled"], len(noise))
+
+
 @pytest.mark.parametrize("kind", ["mp4", "matroska", "mpegts"])
 def test_the_track_with_the_sound_is_found(saved, kind):
     hiss = np.random.default_rng(0).normal(0, 1e-4, RATE).astype("f4")

@@ -1,24 +1,24 @@
 """Recordings as received: whole, or in blocks when they are long."""
 
+import collections
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.findings import Caveat, Input
+from earmark.io.channels import ChannelSurvey
 from earmark.io.decoding import RawFormat, decode
 from earmark.io.files import PathLike, describe_input
 from earmark.io.log import Decoding, Seam
 from earmark.io.outputs import Kind, atomic_write
-from earmark.io.packets import FAINT_POWER_RATIO
 from earmark.io.spool import Spool
 
 __all__ = [
@@ -39,9 +39,6 @@ MOST_SAMPLES_LOADED = 2**29
 _KEPT_VALUES = 2**23
 # Some programs write 32-bit integers into float files; nothing real goes beyond that.
 _LARGEST_SAMPLE = 2.0**32
-# A channel 60 dB below the loudest holds only hiss or crosstalk.
-_SILENT_POWER_RATIO = 1e-6
-_SAME_SOUND_CORRELATION = 0.98
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,9 @@ class AudioStream:
     `on_read`, if set, is told the seconds reached as each block is handed out.
     """
 
-    def __init__(self, path: PathLike, raw: RawFormat | None, channel: int | None) -> None:
+    def __init__(
+        self, path: PathLike, raw: RawFormat | None, channel: int | None, *, keep: bool = True
+    ) -> None:
         self.path, self._raw, self._asked = path, raw, channel
         self.on_read: Callable[[float], None] | None = None
         self._log = Decoding()
@@ -79,9 +78,9 @@ class AudioStream:
         for block in self._unread:
             self._head.append(block)
             values += block.size
-            if values > _KEPT_VALUES:
+            if values > _KEPT_VALUES * keep:
                 break
-        self.is_in_memory = values <= _KEPT_VALUES
+        self.is_in_memory = values <= _KEPT_VALUES * keep
         self.rate, self.channels = self._log.rate, self._log.channels
         self.codec, self.container = self._log.codec, self._log.container
         if channel is not None and self.channels > 1 and not 1 <= channel <= self.channels:
@@ -124,7 +123,8 @@ class AudioStream:
     def caveats(self) -> tuple[Caveat, ...]:
         if self.channels == 1:
             return self.repairs
-        text = f"Channel {self.channel} of {self.channels} was used: {self._channel_reason()}."
+        reason = "it was asked for" if self._asked else self._survey.reason
+        text = f"Channel {self.channel} of {self.channels} was used: {reason}."
         return (*self.repairs, Caveat("channel-chosen", text))
 
     @functools.cached_property
@@ -132,21 +132,14 @@ class AudioStream:
         """The channel that `blocks` reads by default. Channels are never averaged."""
         if self.channels == 1:
             return 1
-        if self._asked:
-            return self._asked
-        power = np.diag(self._covariance)
-        return int(np.argmax(power >= FAINT_POWER_RATIO * power.max())) + 1
+        return self._asked or self._survey.chosen + 1
 
     @functools.cached_property
     def distinct_channels(self) -> tuple[int, ...]:
         """`channel`, then each other with a sound of its own, such as the far end of a call."""
-        kept = [self.channel - 1]
-        if self.channels > 1 and not self._asked:
-            alike = np.abs(self._correlation) > _SAME_SOUND_CORRELATION
-            for other in np.flatnonzero(self._audible).tolist():
-                if not alike[other, kept].any():
-                    kept.append(other)
-        return tuple(index + 1 for index in kept)
+        if self.channels == 1 or self._asked:
+            return (self.channel,)
+        return tuple(index + 1 for index in self._survey.distinct)
 
     def blocks(self, channel: int | None = None) -> Iterator[Samples]:
         """Yield one channel from the start, in blocks of a few seconds."""
@@ -163,6 +156,28 @@ class AudioStream:
             yield samples
         if not sounded:
             raise InputError(self.path, f"channel {index + 1} holds only digital silence")
+
+    def samples(self) -> Samples:
+        """Return `channel` whole. Unless another than the first is chosen, it takes one pass."""
+        index = 0 if self.channels == 1 else (self._asked or 1) - 1
+        whole = _Growing(self.path, self._log.expected_frames)
+
+        def kept() -> Iterator[Samples]:
+            for block in self.all_channels():
+                whole.add(block[:, index])
+                yield block
+
+        if self.channels > 1 and not self._asked:
+            self._survey = ChannelSurvey(kept(), self.channels)
+        else:
+            collections.deque(kept(), maxlen=0)
+        samples = whole.finished()
+        if self.channel != index + 1 or not (samples[-1] or samples.any()):
+            whole = _Growing(self.path, len(samples))
+            del samples
+            for block in self.blocks():
+                whole.add(block)
+        return whole.finished()
 
     def all_channels(self) -> Iterator[Samples]:
         """Yield blocks of shape (time, channels) from the start."""
@@ -212,49 +227,34 @@ class AudioStream:
         return Spool(self.path, self.all_channels())
 
     @functools.cached_property
-    def _covariance(self) -> NDArray[np.float64]:
-        products, sums = np.zeros((self.channels, self.channels)), np.zeros(self.channels)
-        for block in self.all_channels():
-            crossed, summed = _moments(block.T)
-            # In single precision, a channel that is mostly an offset would drown in rounding.
-            if (2 * summed**2 > len(block) * np.diag(crossed)).any():
-                crossed, summed = _moments(block.T.astype(float))
-            products += crossed
-            sums += summed
-        return products - np.outer(sums, sums) / self._log.frames
-
-    @property
-    def _correlation(self) -> NDArray[np.float64]:
-        spread = np.sqrt(np.maximum(np.diag(self._covariance), 1e-30))
-        correlation: NDArray[np.float64] = self._covariance / np.outer(spread, spread)
-        return correlation
-
-    @property
-    def _audible(self) -> NDArray[np.bool_]:
-        power = np.diag(self._covariance)
-        audible: NDArray[np.bool_] = power > _SILENT_POWER_RATIO * power.max()
-        return audible
-
-    def _channel_reason(self) -> str:
-        if self._asked:
-            return "it was asked for"
-        if self._audible.sum() == 1:
-            return "only it has sound"
-        if self._correlation[self.channel - 1].min() < -_SAME_SOUND_CORRELATION:
-            return "another is its inverted copy, so their average would be silence"
-        if len(self.distinct_channels) == 1:
-            return "the channels hold the same sound"
-        return "the channels differ, and another can be chosen"
+    def _survey(self) -> ChannelSurvey:
+        return ChannelSurvey(self.all_channels(), self.channels)
 
 
-def _moments(planes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the sums of products and the sums of channels. A few are quicker pair by pair."""
-    if len(planes) > 4:
-        return planes @ planes.T, planes.sum(axis=1)
-    crossed = np.empty((len(planes), len(planes)))
-    for one, other in itertools.combinations_with_replacement(range(len(planes)), 2):
-        crossed[one, other] = crossed[other, one] = planes[one].dot(planes[other])
-    return crossed, np.einsum("ct->c", planes).astype(float)
+class _Growing:
+    """Blocks joined as they come, which needs half the memory of joining a list of them."""
+
+    def __init__(self, path: PathLike, expected: int) -> None:
+        self._path, self._length = path, 0
+        self._samples = np.empty(min(expected, MOST_SAMPLES_LOADED), np.float32)
+
+    def add(self, block: Samples) -> None:
+        start, self._length = self._length, self._length + len(block)
+        if self._length > MOST_SAMPLES_LOADED:
+            reason = "the audio is too long to hold in memory; read it in blocks"
+            raise InputError(self._path, reason)
+        if not start and len(block) == len(self._samples) and block.flags.c_contiguous:
+            self._samples = block
+            return
+        if self._length > len(self._samples):
+            self._samples = np.require(self._samples, requirements="O")
+            self._samples.resize(self._length + start // 8, refcheck=False)
+        self._samples[start : self._length] = block
+
+    def finished(self) -> Samples:
+        if self._length < len(self._samples):
+            self._samples.resize(self._length, refcheck=False)
+        return self._samples
 
 
 def _stated(raw: RawFormat | str | None) -> RawFormat | None:
@@ -276,23 +276,11 @@ def load_audio(
     path: PathLike, *, raw: RawFormat | str | None = None, channel: int | None = None
 ) -> Recording:
     """Read one channel of a recording, at its own rate. The arguments are `open_audio`'s."""
-    stream = open_audio(path, raw=raw, channel=channel)
-    blocks = list(stream.blocks()) if stream.is_in_memory else [_grown(stream)]
-    samples = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+    stream = AudioStream(path, _stated(raw), channel, keep=False)
+    samples = stream.samples()
     return Recording(
         samples, stream.rate, stream.input, stream.codec, stream.channels, stream.caveats
     )
-
-
-def _grown(stream: AudioStream) -> Samples:
-    """Join a long file's blocks in a growing buffer, which needs half the memory of a list."""
-    buffer = bytearray()
-    for block in stream.blocks():
-        buffer += block.data
-        if len(buffer) > MOST_SAMPLES_LOADED * block.itemsize:
-            reason = "the audio is too long to hold in memory; read it in blocks"
-            raise InputError(stream.path, reason)
-    return np.frombuffer(buffer, np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -125,6 +125,20 @@ def _read_file(path: PathLike, file: BinaryIO, raw: RawFormat | None, log: Decod
         return
     if signatures.passes_for_gsm(head):
         raise InputError(path, signatures.why_unreadable(head, ""))
+    done = 0
+    if head.startswith(b"fLaC"):
+        # FLAC states no size, and an intact file is spared the search for a second one.
+        with contextlib.suppress(runs.NotIntact):
+            log.name("flac", "flac")
+            log.expected_frames = int.from_bytes(head[18:26]) % 2**36
+            for rate, block in runs.flac_blocks(file, size):
+                yield rate, block
+                done += len(block)
+            return
+    yield from _skipping(_read_parts(path, file, size, log), done)
+
+
+def _read_parts(path: PathLike, file: BinaryIO, size: int, log: Decoding) -> _Blocks:
     at_s, last = 0.0, None
     for part in find_parts(file, size):
         if last is not None:
@@ -144,15 +158,13 @@ def _read_file(path: PathLike, file: BinaryIO, raw: RawFormat | None, log: Decod
 
 
 def _read_part(path: PathLike, file: BinaryIO, part: Part, log: Decoding, at_s: float) -> _Blocks:
-    """Try readers from the quickest to the most patient; each goes on where the last stopped."""
-    done, coded_before = 0, log.coded_bytes
-    for reader in (_read_runs, _read_plain):
-        with contextlib.suppress(runs.NotIntact, soundfile.LibsndfileError):
-            for rate, block in _skipping(reader(file, part, log), done):
-                yield rate, block
-                done += len(block)
-            return
-    log.coded_bytes = coded_before
+    """Where the quick reader stops, FFmpeg goes on a packet at a time and steps over damage."""
+    done = 0
+    with contextlib.suppress(runs.NotIntact, soundfile.LibsndfileError):
+        for rate, block in (_read_mp3 if part.frames else _read_plain)(file, part, log):
+            yield rate, block
+            done += len(block)
+        return
     yield from _skipping(read_packets(path, file, part, log, at_s), done)
 
 
@@ -163,15 +175,12 @@ def _skipping(blocks: _Blocks, frames: int) -> _Blocks:
         frames = max(0, frames - len(block))
 
 
-def _read_runs(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
-    if part.frames:
-        log.name("mp3", "mp3")
-        log.coded_bytes += part.end - part.frames.cuts[0]
-        return zip(itertools.repeat(part.frames.rate), runs.mp3_blocks(file, part.frames))
-    if not part.head.startswith(b"fLaC"):
-        raise runs.NotIntact
-    log.name("flac", "flac")
-    return runs.flac_blocks(file, part.start, part.end)
+def _read_mp3(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
+    assert part.frames
+    log.name("mp3", "mp3")
+    log.expected_frames = max(0, part.frames.kept - part.frames.skipped)
+    yield from zip(itertools.repeat(part.frames.rate), runs.mp3_blocks(file, part.frames))
+    log.coded_bytes += part.end - part.frames.cuts[0]
 
 
 def _read_plain(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
@@ -183,10 +192,19 @@ def _read_plain(file: BinaryIO, part: Part, log: Decoding) -> _Blocks:
             raise runs.NotIntact
         unread = sound.frames
         for rate, block in _read_sound_file(sound, log):
+            if part.head.startswith(b"fLaC") and _may_be_filled(block, part.head):
+                raise runs.NotIntact
             unread -= len(block)
             yield rate, block
         if unread > 0:
             raise runs.NotIntact
+
+
+def _may_be_filled(block: Samples, head: bytes) -> bool:
+    """libFLAC puts silence in place of missing frames, and says nothing."""
+    size = max(4, int.from_bytes(head[8:10]) // 4)
+    whole = block[: len(block) // size * size, 0].reshape(-1, size)
+    return not whole[whole[:, 0] == 0].any(axis=1).all()
 
 
 class _Forward(soundfile.SoundFile):  # type: ignore[misc]
@@ -214,6 +232,7 @@ def _read_sound_file(sound: soundfile.SoundFile, log: Decoding) -> _Blocks:
     ):
         log.note(TRUNCATED)
     size, left = max(1, BLOCK_VALUES // sound.channels), sound.frames
+    log.expected_frames = left
     kind = _READ_AS.get(subtype, "float32")
     while left and len(block := sound.read(min(size, left), kind, always_2d=True)):
         left -= len(block)

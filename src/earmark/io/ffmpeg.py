@@ -55,7 +55,7 @@ def _forgiving_seek(file: BinaryIO) -> Any:
 def samples_of(frame: "av.AudioFrame") -> Samples:
     """Return a frame's samples, of shape (time, channels) and full scale 1."""
     kind, channels = _SAMPLE_TYPES[frame.format.packed.name], frame.layout.nb_channels
-    if frame.format.is_planar:
+    if frame.format.is_planar and channels > 1:
         return full_scale([np.frombuffer(plane, kind, frame.samples) for plane in frame.planes])
     values = np.frombuffer(frame.planes[0], kind, frame.samples * channels)
     return full_scale(values.reshape(-1, channels).T)
@@ -63,7 +63,7 @@ def samples_of(frame: "av.AudioFrame") -> Samples:
 
 def full_scale(channels: Sequence[NDArray[Any]] | NDArray[Any]) -> Samples:
     """Return channels of any type as one block of full scale 1, each channel in one piece."""
-    planes, kind = np.array(channels, np.float32, order="C"), channels[0].dtype
+    planes, kind = np.asarray(channels, np.float32, order="C"), channels[0].dtype
     if kind.kind != "f":
         planes *= 2.0 ** (1 - 8 * kind.itemsize)
     return planes.T - 1 if kind.kind == "u" else planes.T

@@ -25,13 +25,17 @@ class Seam(NamedTuple):
 
 @dataclass
 class Decoding:
-    """The format is known by the first block, and the rest by the last."""
+    """The format is known by the first block, and the rest by the last.
+
+    `expected_frames` is what a header promises, or 0; it serves only to set memory aside.
+    """
 
     container: str = ""
     codec: str = ""
     rate: int = 0
     channels: int = 0
     frames: int = 0
+    expected_frames: int = 0
     coded_bytes: int = 0
     speech_coded_bytes: int = 0
     seams: list[Seam] = field(default_factory=list)

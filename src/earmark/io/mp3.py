@@ -17,6 +17,7 @@ _TELLING_FRAMES = 3
 _DECODER_DELAY = 529
 _SYNC = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
 _OPENINGS = frozenset({b"Xing", b"Info", b"VBRI"})
+_NO_SOUND = bytes(7)
 _FILLER = re.compile(rb"([\x00\x55\xaa\xff])\1{7}")
 _RATES = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
 _KILOBITS = {
@@ -111,7 +112,8 @@ def walk(file: BinaryIO, start: int, end: int, rate: int) -> tuple[Frames, int]:
     position = last = start + (sizes[first[:3]] if _encoder_header(first) else 0)
     cuts, count, header = [], 0, read_at(file, position, 40)
     while position < end and (size := sizes.get(header[:3])):
-        if header[13:17] in _OPENINGS or header[21:25] in _OPENINGS or header[36:] in _OPENINGS:
+        # An encoder's header frame has zeros where others describe their sound.
+        if header[6:13] == _NO_SOUND and _encoder_header(header):
             break
         if not count % RUN_FRAMES:
             cuts.append(position)

@@ -11,6 +11,7 @@ from earmark.dsp.resampling import Samples
 from earmark.errors import InputError
 from earmark.findings import Caveat
 from earmark.io import signatures
+from earmark.io.channels import FAINT_POWER_RATIO
 from earmark.io.ffmpeg import BLOCK_VALUES, open_container, samples_of
 from earmark.io.files import PathLike
 from earmark.io.integrity import Part
@@ -30,9 +31,6 @@ if TYPE_CHECKING:
     import av
     from av.container import InputContainer
 
-# The first track or channel is used, so that a device's files agree, unless it is 20 dB below
-# another.
-FAINT_POWER_RATIO = 0.01
 # A track that reaches -40 dBFS has a sound of its own, whatever the others hold.
 _AUDIBLE_POWER = 1e-4
 # Elsewhere a duration is estimated from the bit rate, so falling short of it means nothing.

@@ -37,6 +37,7 @@ _OPENINGS = (
     *(rb"TTA1[\1\2]\0.\0[\x08\x10\x18]\0", rb"Creative Voice File\x1a"),
     rb"\x1a\x45\xdf\xa3.{1,40}(?:webm|matroska)",
 )
+_ANY_OPENING = re.compile(b"(" + b")|(".join(_OPENINGS) + b")", re.S)
 # A program stream whose map lists mu-law sound, which FFmpeg knows only under Hikvision's header.
 _MU_LAW_PROGRAM = re.compile(rb"\0\0\x01\xba.*?\0\0\x01\xbc.{8,120}?\x91[\xc0-\xdf]\0", re.S)
 _GSM_FRAME_BYTES = 33
@@ -69,7 +70,8 @@ def has_header(head: bytes) -> bool:
 
 def opening_like(head: bytes) -> re.Pattern[bytes] | None:
     """Return what the start of another file in the same container looks like."""
-    return next((re.compile(p, re.S) for p in _OPENINGS if re.match(p, head, re.S)), None)
+    found = _ANY_OPENING.match(head)
+    return re.compile(_OPENINGS[found.lastindex - 1], re.S) if found and found.lastindex else None
 
 
 def missing_header(head: bytes) -> bytes:

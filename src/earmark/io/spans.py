@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, cast
 
-_SEARCH_BYTES = 2**18
+_FIRST_SEARCH_BYTES, _MOST_SEARCH_BYTES = 2**12, 2**16
 _LONGEST_MATCH = 64
 
 
@@ -50,8 +50,11 @@ def read_at(file: BinaryIO, position: int, count: int) -> bytes:
 
 def find_all(file: BinaryIO, pattern: re.Pattern[bytes], start: int, end: int) -> Iterator[int]:
     """Yield each place from `start` to `end` where a short pattern matches."""
-    for position in range(start, end, _SEARCH_BYTES):
-        data = read_at(file, position, min(_SEARCH_BYTES + _LONGEST_MATCH, end - position))
-        for found in pattern.finditer(data):
-            if found.start() < _SEARCH_BYTES:
-                yield position + found.start()
+    size = _FIRST_SEARCH_BYTES
+    while start < end:
+        for found in pattern.finditer(
+            read_at(file, start, min(size + _LONGEST_MATCH, end - start))
+        ):
+            if found.start() < size:
+                yield start + found.start()
+        start, size = start + size, min(2 * size, _MOST_SEARCH_BYTES)
