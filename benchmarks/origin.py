@@ -266,6 +266,7 @@ def untouched(tally, scratch, rng):
     real = {
         "singing": ("Born2tweak/*/**/*.wav", "sfzinstruments/*/samples/misc/*.wav"),
         "ambience": ("Muges/*/*.ogg", "karolpiczak/*/*/*.ogg"),
+        "spoken commands": ("Picovoice/speech-to-intent-benchmark/data/speech/clean/*.wav",),
         "telephone calls": ("dev-sanidhya/*/**/*.wav",),
         "volunteers' MP3": ("omnilingo/*/*/clips/*.mp3",),
     }

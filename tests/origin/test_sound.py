@@ -102,6 +102,12 @@ def test_pasted_room_tone_is_a_repeat(saved):
     assert times(examine(saved(tone)), "repeat") == pytest.approx([0.5, 5], abs=0.1)
 
 
+def test_a_clip_padded_with_its_own_pause_is_not_edited(speech, saved):
+    pause = 0.0005 * np.random.default_rng(2).standard_normal(RATE)
+    finding = examine(saved(np.concatenate([speech[:48000], pause, speech[48000:80000], pause])))
+    assert (finding.edits, finding.caveats[1].code) == ((), "recurring-sound")
+
+
 def test_a_loop_is_reported_but_is_no_edit(speech, saved):
     finding = examine(saved(np.tile(speech[16_000:40_000], 5)))
     assert not finding.edits
@@ -109,7 +115,8 @@ def test_a_loop_is_reported_but_is_no_edit(speech, saved):
 
 
 def test_hum_shows_a_cut_in_sound_that_was_never_coded(speech, saved):
-    humming = speech + 0.03 * sounds.mains(np.random.default_rng(3), RATE, 20)[: len(speech)]
+    longer = np.concatenate([speech, speech[::-1]])
+    humming = longer + 0.03 * sounds.mains(np.random.default_rng(3), RATE, 30)[: len(longer)]
     whole = examine(saved(humming))
     assert not whole.edits
     assert "by mains hum" in whole.caveats[-1].text

@@ -33,8 +33,8 @@ _ABRUPT, _MOST_MISFIT, _NOISE_MISFIT = 5, 0.01, 2.0
 # Hum from a fixed source, heard from a fixed place, wavers less than this from second to second.
 _MOST_WAVER = 0.2
 _JUMP_IN_ERRORS = 7
-# Hum must be clear for this share of a recording, and for this long, to be trusted at all.
-_LEAST_SHARE, _LEAST_S = 0.5, 6.0
+# Hum is trusted only in a recording this long, and if it is clear for this share of it.
+_LEAST_SHARE, _LEAST_S = 0.5, 15.0
 # Hum that jumps more often than this comes from a failing recorder, or is not from the mains.
 _JUMPS_ALLOWED, _JUMP_EVERY_S = 3, 30.0
 

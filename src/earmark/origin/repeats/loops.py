@@ -12,6 +12,10 @@ from earmark.origin.repeats.passages import Passage, phase_agreement, unit
 # How well the last 16 ms foretell the next 48: near 1 for notes and tones, while the pitch of
 # speech never holds still. A tenth of 60 passages of speech passed the first, and none the second.
 _TUNEFUL, _STEADY = 0.45, 0.72
+# A pasted passage agrees with its source throughout, and not at all just outside.
+_PARTLY_ALIKE, _EDGE_S, _SOFT_EDGE = 0.78, 0.8, 0.05
+# Powers: -88 dB of full scale, and 25 dB below the sound around.
+_COMFORT_NOISE, _PAUSE, _END_S = 1.6e-9, 3e-3, 0.15
 _SIZE, _HOP, _AHEAD = 256, 64, 3
 # Sequenced music is built of a few sounds, so scraps of one passage turn up all around it.
 _SCRAP, _SCRAPS, _AROUND_S = 512, 4, 8
@@ -19,7 +23,7 @@ _SAME_SCRAP = 0.55
 
 _NEARBY_S = 4
 # An echo comes back after the same delay all along, faintly where other sound covers it.
-_LONGEST_ECHO_S, _ECHO_AGREEMENT = 2, 0.08
+_LONGEST_ECHO_S, _ECHO = 2, 0.08
 _LONGEST_JUDGED_S = 5
 _MOST_COPIES = 100
 
@@ -61,28 +65,49 @@ def sort_passages(samples: Samples, passages: list[Passage]) -> tuple[list[Passa
 
 
 def _recurs_of_itself(samples: Samples, passage: Passage) -> bool:
-    steady = _steadiness(samples, passage)
-    if steady > _STEADY or _is_echo(samples, passage):
-        return True
-    # Speech may have been pasted twice, but a tune must be unique to count.
-    return _other_places(samples, passage) > (steady <= _TUNEFUL)
-
-
-def _is_echo(samples: Samples, passage: Passage) -> bool:
     start, end, lag = passage
-    if lag > _LONGEST_ECHO_S * RATE:
-        return False
-    first, last = max(0, start - _NEARBY_S * RATE), len(samples) - round(lag)
-    sides = (Passage(first, start, lag), Passage(end, min(last, end + _NEARBY_S * RATE), lag))
+    steady = _steadiness(samples[start:end][: _LONGEST_JUDGED_S * RATE])
+    is_echo = lag < _LONGEST_ECHO_S * RATE and _around(samples, passage, _NEARBY_S) > _ECHO
+    if steady > _STEADY or is_echo or _is_padding(samples, passage):
+        return True
+    others = _other_places(samples, passage)
+    agreement, sounds = phase_agreement(samples, passage)
+    # Each of these is true of some pasted speech, but two at once mean one voice of a mix.
+    signs_of_music = (
+        max(steady, _steadiness(_surroundings(samples, start))) > _TUNEFUL,
+        others > 0,
+        agreement[sounds].mean() < _PARTLY_ALIKE,
+        _around(samples, passage, _EDGE_S) > _SOFT_EDGE,
+    )
+    return others > 1 or sum(signs_of_music) > 1
+
+
+def _is_padding(samples: Samples, passage: Passage) -> bool:
+    """Comfort noise repeats, and programs pad a clip's ends with its quietest part."""
+    start, end, lag = passage
+    power = float(samples[start:end].var())
+    at_an_end = min(start, len(samples) - end - lag) < _END_S * RATE
+    is_pause = power < _PAUSE * float(_surroundings(samples, start).var())
+    return power < _COMFORT_NOISE or (at_an_end and is_pause)
+
+
+def _surroundings(samples: Samples, at: int) -> Samples:
+    return samples[max(0, at - _AROUND_S * RATE) : at + _AROUND_S * RATE]
+
+
+def _around(samples: Samples, passage: Passage, reach_s: float) -> float:
+    """Return the mean agreement, at the passage's lag, of the sound on both sides of it."""
+    start, end, lag = passage
+    reach, last = int(reach_s * RATE), len(samples) - round(lag)
+    sides = (Passage(max(0, start - reach), start, lag), Passage(end, min(last, end + reach), lag))
     scored = (phase_agreement(samples, side) for side in sides)
     around = np.concatenate([agreement[sounds] for agreement, sounds in scored])
-    return bool(around.sum() > _ECHO_AGREEMENT * max(len(around), 30))
+    return float(around.sum() / max(len(around), 30))
 
 
-def _steadiness(samples: Samples, passage: Passage) -> float:
-    """Return how much of a passage is steady partials, from 0 to 1."""
-    end = min(passage.end, passage.start + _LONGEST_JUDGED_S * RATE)
-    framed = frames(samples[passage.start : end], _SIZE, _HOP)
+def _steadiness(samples: Samples) -> float:
+    """Return how much of a sound is steady partials, from 0 to 1."""
+    framed = frames(samples, _SIZE, _HOP)
     spectra = rfft(windowed(framed, hann(_SIZE)))[:, 4:]
     phases, sizes = unit(spectra), np.abs(spectra)
     now, later = slice(1, -_AHEAD), slice(1 + _AHEAD, None)
