@@ -78,7 +78,7 @@ def loop_caveats(heard: Heard) -> list[Caveat]:
         return []
     where = ", ".join(times[:_TIMES_NAMED]) + " and later" * (len(times) > _TIMES_NAMED)
     text = (
-        f"Sound at {where} recurs exactly, in the way of a tone, a loop, an echo, padding or music. "
+        f"Sound at {where} recurs exactly, as tones, loops, echoes, padding and music do. "
         "It was not counted as an edit."
     )
     return [Caveat("recurring-sound", text)]

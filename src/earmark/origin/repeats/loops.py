@@ -20,7 +20,6 @@ _SIZE, _HOP, _AHEAD = 256, 64, 3
 # Sequenced music is built of a few sounds, so scraps of one passage turn up all around it.
 _SCRAP, _SCRAPS, _AROUND_S = 512, 4, 8
 _SAME_SCRAP = 0.55
-
 _NEARBY_S = 4
 # An echo comes back after the same delay all along, faintly where other sound covers it.
 _LONGEST_ECHO_S, _ECHO = 2, 0.08
