@@ -1,12 +1,15 @@
 """Speed and memory of `earmark photo`, on made-up pictures unless public ones are at hand.
 
 The baseline is the usual method (Lukáš, Fridrich and Goljan 2006; Goljan, Fridrich and Filler 2009)
-written with PyWavelets and SciPy in single precision. It is given the luminance only, although the
-usual scripts filter three colours, and fingerprints that are already in memory as spectra.
+written with PyWavelets and SciPy in single precision, and the same with every costly step trimmed.
+Neither is charged for shrinking the fingerprints.
 """
 
 import sys
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,10 +35,14 @@ def wiener_noise(values: np.ndarray, variance: float) -> np.ndarray:
     return values * variance / np.maximum(local, variance)
 
 
-def wavelet_residual(pixels: np.ndarray) -> np.ndarray:
-    rough, *levels = pywt.wavedec2(pixels.astype(np.float32), "db4", level=4)
+def wavelet_noise(channel: np.ndarray) -> np.ndarray:
+    rough, *levels = pywt.wavedec2(channel, "db4", level=4)
     details = [[wiener_noise(band, 25.0) for band in level] for level in levels]
-    noise = pywt.waverec2([np.zeros_like(rough), *details], "db4")[: len(pixels), : pixels.shape[1]]
+    noise = pywt.waverec2([np.zeros_like(rough), *details], "db4")
+    return noise[: len(channel), : channel.shape[1]]
+
+
+def whitened(noise: np.ndarray) -> np.ndarray:
     noise -= noise.mean(axis=0)
     noise -= noise.mean(axis=1, keepdims=True)
     spectrum = scipy.fft.fft2(noise)
@@ -43,15 +50,36 @@ def wavelet_residual(pixels: np.ndarray) -> np.ndarray:
     return scipy.fft.ifft2(spectrum * (wiener_noise(size, float(noise.var())) / size)).real
 
 
-def wavelet_identify(path: Path, spectra: list[np.ndarray]) -> list[float]:
-    """Return the peak-to-correlation energy with each fingerprint, as taken and upside down."""
-    residual, energies = wavelet_residual(read_luminance(path)), []
-    for turned in (residual, residual[::-1, ::-1]):
-        ours = scipy.fft.fft2(turned).conj()
-        for theirs in spectra:
-            surface = scipy.fft.ifft2(ours * theirs).real
-            energies.append(float(surface[0, 0] ** 2 / np.mean(surface**2)))
+def peak_energy(ours: np.ndarray, theirs: np.ndarray) -> float:
+    surface = scipy.fft.ifft2(ours * theirs).real
+    return float(surface[0, 0] ** 2 / np.mean(surface**2))
+
+
+def usual_method(path: Path, fingerprint: np.ndarray) -> list[float]:
+    """Filter three colours, and correlate with the fingerprint times the picture at two turns."""
+    colours = np.asarray(Image.open(path), np.float32).transpose(2, 0, 1)
+    shares = np.float32([0.299, 0.587, 0.114])
+    noise = whitened(np.tensordot(shares, [wavelet_noise(each) for each in colours], 1))
+    grey, energies = np.tensordot(shares, colours, 1), []
+    for quarters in (0, 2):
+        ours, light = scipy.fft.fft2(np.rot90(noise, quarters)).conj(), np.rot90(grey, quarters)
+        energies += [
+            peak_energy(ours, scipy.fft.fft2(light * fingerprint)) for _ in range(ENROLLED)
+        ]
     return energies
+
+
+def trimmed_method(path: Path, spectrum: np.ndarray) -> list[float]:
+    """Filter the luminance only, and correlate with a fingerprint's ready-made spectrum."""
+    noise = whitened(wavelet_noise(read_luminance(path).astype(np.float32)))
+    turned = (scipy.fft.fft2(np.rot90(noise, quarters)).conj() for quarters in (0, 2))
+    return [peak_energy(ours, spectrum) for ours in turned for _ in range(ENROLLED)]
+
+
+def once(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
 
 
 def write_pictures(folder: Path, shape: tuple[int, int], count: int) -> None:
@@ -88,21 +116,15 @@ def speed(folder: Path) -> None:
     Image.open(original).resize((1600, 1200)).save(shrunk := folder / "shrunk.jpg", quality=85)
     rows = []
     for name, path in (("12 megapixels", original), ("shrunk to 2", shrunk)):
-        ours = best_time(lambda path=path: photo.identify(library, path), budget_s=1)
+        ours = best_time(partial(photo.identify, library, path), budget_s=1)
         decoding = best_time(lambda path=path: Image.open(path).load())
-        spectra = [scipy.fft.fft2(RANDOM.random(read_luminance(path).shape, np.float32))] * ENROLLED
-        usual = best_time(lambda path=path, spectra=spectra: wavelet_identify(path, spectra))
-        rows.append([name, ours, decoding, ours / decoding, usual, usual / ours])
+        fingerprint = RANDOM.standard_normal(read_luminance(path).shape, np.float32)
+        trimmed = once(partial(trimmed_method, path, scipy.fft.fft2(fingerprint)))
+        usual = once(partial(usual_method, path, fingerprint))
+        rows.append([name, ours, ours / decoding, usual / ours, trimmed / ours])
     print_table(
-        f"Identifying {kind} picture among {ENROLLED} cameras of its frame size, in CPU seconds",
-        [
-            "Picture",
-            "earmark",
-            "Pillow's decoding",
-            "Times that",
-            "Wavelet method",
-            "Times as fast",
-        ],
+        f"Identifying {kind} picture among {ENROLLED} cameras of its frame size",
+        ["Picture", "CPU seconds", "× decoding", "× as fast as usual", "× as fast as trimmed"],
         rows,
     )
     verdict = command_cost(EARMARK, "photo", "identify", saved, shrunk, "--json", runs=5)

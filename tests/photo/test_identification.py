@@ -52,8 +52,8 @@ def test_reach_is_the_unit_only_if_another_was_tested(studio, library, codes):
 def test_strangers_score_as_chance_does_and_nobody_is_cleared(studio, library, codes):
     findings = [photo.identify(library, studio.take(f"stranger {n}")) for n in range(40)]
     scores = [each.score for finding in findings for each in finding.candidates]
-    # The better of two standard normal variables.
-    assert (np.mean(scores), np.std(scores)) == pytest.approx((0.56, 0.83), abs=0.2)
+    # About the better of two standard normal variables.
+    assert (np.mean(scores), np.std(scores)) == pytest.approx((0.5, 0.8), abs=0.2)
     for finding in findings:
         assert (finding.verdict, finding.reach) == ("inconclusive", None)
         assert all(0 <= each.log10_lr < 0.5 for each in finding.candidates)

@@ -1,10 +1,9 @@
 """The ways in which a picture can lie on a camera's frame, and its score in each."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,12 +15,16 @@ from earmark.photo.noise import SMALLEST_SIDE
 from earmark.photo.spectra import to_pattern
 from earmark.photo.tiles import Grid, score, tile_sums
 
+Item = TypeVar("Item")
+
 # What cameras' own settings cut from the middle of the frame.
 _CROPS = (1, 5 / 4, 4 / 3, 3 / 2, 16 / 9)
 # Below this scale a picture is nearer to the half-size fingerprint than its own half is.
 _NEARER_TO_HALF = 0.65
 # A messenger's JPEG leaves only noise in the top of the spectrum. Leaving it out gains 5% in score.
 _RESAVED_BAND = 0.75
+# The fine level costs four times as much, and seldom lifts a coarse score below this to the bar.
+_WORTH_FINE = 1.0
 # Fingerprints mapped at once: more save little time, and all of them would fill memory.
 _AT_ONCE = 8
 
@@ -95,32 +98,35 @@ def match(
     A batch from one messenger has one size, so it pays to `remember` the shrunk fingerprints.
     """
     fit = _remembered if remember else _fitted
-    grid = Grid.over(picture.shape)
-    placements = [place(picture.shape, levels[0].shape) for levels in fingerprints]
-    wanted: dict[str, list[tuple[int, Mapped, Placement]]] = defaultdict(list)
-    for index, ((fine, coarse), placement) in enumerate(zip(fingerprints, placements, strict=True)):
-        if placement:
-            residual = "as_coarse" if placement.scale < _NEARER_TO_HALF else "coarse"
-            wanted[residual].append((index, coarse, placement))
-            if placement.is_native:
-                wanted["fine"].append((index, fine, placement))
-    tiles = np.zeros((len(fingerprints), len(turns_of(picture.shape)), *grid))
-    for name, pairs in wanted.items():
-        values: Pattern = getattr(picture, name)
-        band = _RESAVED_BAND if name == "as_coarse" else 1.0
-        for first in range(0, len(pairs), _AT_ONCE):
-            some = pairs[first : first + _AT_ONCE]
+    grid, turns = Grid.over(picture.shape), turns_of(picture.shape)
+    placements = [place(picture.shape, fine.shape) for fine, _ in fingerprints]
+    placed = [(index, at) for index, at in enumerate(placements) if at]
+    tiles = np.zeros((len(fingerprints), len(turns), *grid))
+    for shrunk, band in ((False, 1.0), (True, _RESAVED_BAND)):
+        for some in _batches(
+            [(i, at) for i, at in placed if (at.scale < _NEARER_TO_HALF) == shrunk]
+        ):
+            values = picture.as_coarse if shrunk else picture.coarse
             patterns = [
-                level.read() if at.is_native else fit(level, values.shape, at.part, band)
-                for _, level, at in some
+                coarse.read() if at.is_native else fit(coarse, values.shape, at.part, band)
+                for index, at in some
+                for coarse in [fingerprints[index][1]]
             ]
-            indices = [index for index, _, _ in some]
-            tiles[indices] += tile_sums(values, patterns, grid, turns_of(picture.shape))
+            tiles[[index for index, _ in some]] = tile_sums(values, patterns, grid, turns)
+    promising = score(tiles) > _WORTH_FINE
+    for turn, quarters in enumerate(turns):
+        for chosen in _batches([i for i, at in placed if at.is_native and promising[i, turn]]):
+            patterns = [fingerprints[index][0].read() for index in chosen]
+            tiles[chosen, turn] += tile_sums(picture.fine, patterns, grid, [quarters])[:, 0]
     return [
         placement and Match(float(scores[best]), placement.turns[best], placement, each[best])
         for placement, each, scores in zip(placements, tiles, score(tiles), strict=True)
         for best in [int(scores.argmax())]
     ]
+
+
+def _batches(items: list[Item]) -> list[list[Item]]:
+    return [items[first : first + _AT_ONCE] for first in range(0, len(items), _AT_ONCE)]
 
 
 def _fitted(level: Mapped, shape: Shape, part: tuple[float, float], band: float) -> Pattern:
