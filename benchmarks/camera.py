@@ -234,7 +234,9 @@ def ratios(
     random = np.random.default_rng(0)
     matchers = [Matcher.of(catalog, fitted[case.brand]) for case in cases]
     trials = [
-        claim_trial(matcher, case.observation.comparable(catalog), case.model, random)
+        claim_trial(
+            matcher, matcher.posterior(case.observation.comparable(catalog)), case.model, random
+        )
         for matcher, case in zip(matchers, cases, strict=True)
     ]
     true, false = np.array(

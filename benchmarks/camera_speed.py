@@ -111,24 +111,30 @@ def against_splink() -> None:
     observations = [case.observation for case in cases]
     ours = {
         "rank": cold(catalog, lambda: list(camera.rank(catalog, observations))),
-        "identify": cold(catalog, lambda: [camera.identify(catalog, one) for one in observations]),
+        "identify_all": cold(catalog, lambda: camera.identify_all(catalog, observations)),
+        "identify, a call each": cold(
+            catalog, lambda: [camera.identify(catalog, one) for one in observations]
+        ),
     }
     rows = [
-        (f"earmark {name}", round(len(cases) / seconds), "", "") for name, seconds in ours.items()
+        (f"earmark {name}", round(len(cases) / seconds), "", "", "")
+        for name, seconds in ours.items()
     ]
     for label, by_brand in (("every pair", False), ("same brand only", True)):
-        seconds, top_1 = splink_run(catalog, cases, by_brand=by_brand)
+        seconds, top_1 = min(
+            splink_run(catalog, cases, by_brand=by_brand) for _ in range(1 + by_brand)
+        )
         ratios = (f"{seconds / own:.1f}×" for own in ours.values())
         rows.append((f"Splink, {label} (top-1 {top_1:.1%})", round(len(cases) / seconds), *ratios))
-    columns = ("Matcher", "Cameras a second", "`rank` is faster by", "`identify` is faster by")
+    columns = ("Matcher", "Cameras a second", *(f"{name} is faster by" for name in ours))
     print_table(f"{len(cases)} parsed listings against {len(catalog)} models", columns, rows)
 
 
-def made_up_rows(count: int) -> Iterator[list[str]]:
+def made_up_rows(count: int, named: str) -> Iterator[list[str]]:
     random = np.random.default_rng(0)
     modes = ["1280x720", "1920x1080", "2560x1440", "2688x1520", "3840x2160"]
     yield [
-        "model",
+        named,
         "shape",
         "size",
         "weight",
@@ -158,20 +164,28 @@ def made_up_rows(count: int) -> Iterator[list[str]]:
         ]
 
 
-def write_rows(path: Path, count: int) -> Path:
+def write_rows(path: Path, count: int, named: str = "model") -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(made_up_rows(count))
+        csv.writer(file).writerows(made_up_rows(count, named))
     return path
 
 
 def commands(folder: Path) -> None:
     large, inventory = (
         write_rows(folder / "large.csv", LARGE),
-        write_rows(folder / "rows.csv", 1000),
+        write_rows(folder / "rows.csv", 1000, "asset"),
     )
     typed = ("--set", "weight=500 g", "--set", "shape=dome", "--set", "size=Ø111 x 82 mm")
     cctv = CAMERA_DATA / "catalogues" / "cctv_cameras.json"
     baseline = command_cost(sys.executable, "-c", "import numpy", runs=5).cpu_s
+    listed = (
+        "identify",
+        "-c",
+        cctv,
+        write_rows(folder / "inventory.csv", 500, "asset"),
+        "--json",
+        "-j1",
+    )
     jobs = {
         "identify, 24 models": (5, "identify", "-c", "demo", *typed),
         "identify, 1,032 models in JSON": (3, "identify", "-c", cctv, *typed),
@@ -182,6 +196,8 @@ def commands(folder: Path) -> None:
             cctv.with_name("still_cameras"),
             *typed,
         ),
+        "identify 500 cameras, 1,032 models": (3, *listed),
+        "the same with a report": (3, *listed, "--report", folder / "report.html"),
         "identify, 100,000 models": (1, "identify", "-c", large, *typed),
         "identify 1,000 cameras, 100,000 models": (
             1,

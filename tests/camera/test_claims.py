@@ -72,9 +72,9 @@ def test_verdicts(demo):
 
 
 def test_a_ratio_stops_at_what_the_validation_models_can_support(demo):
-    wrong, bound = verify(demo, T430, "Heron P425"), shipped_parameters().ratio.lowest
-    assert (wrong.log10_lr, "ratio-at-bound" in codes(wrong)) == (bound, True)
-    assert 10 < 10**-bound <= shipped_validation().identified.sources + 1
+    right, bound = verify(demo, T430, "Heron T430"), shipped_parameters().ratio.highest
+    assert (right.log10_lr, "ratio-at-bound" in codes(right)) == (bound, True)
+    assert 10 < 10**bound <= shipped_validation().identified.sources + 1
 
 
 def test_the_rivals_are_of_the_brand_if_that_is_known(demo):

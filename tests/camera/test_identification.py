@@ -168,9 +168,18 @@ def test_features_that_say_the_same_thing_have_one_vote_whichever_are_listed(sav
     rows = "model,resolution,megapixels\nBoth,1920x1080,2\nOne,,2\n"
     rows += "".join(f"M{n},3840x2160,8\n" for n in range(20))
     matcher = Matcher.of(load_catalog(saved("c.csv", rows)))
-    votes = matcher.votes([("resolution", ((3840, 2160),), False), ("megapixels", 8.0, False)])
-    assert votes.cast[:2].tolist() == [1, 1]
-    assert votes.shared[1][1][:2].tolist() == [0.5, 1]
+    observed = [("resolution", ((1920, 1080),), False), ("megapixels", 2.0, False)]
+    terms, cast = matcher.voted(observed)
+    assert cast[:2].tolist() == [1, 1]
+    assert (terms / matcher.log_ratios(observed[1:]))[1, :2].tolist() == [0.5, 1]
+
+
+def test_a_models_evidence_adds_up_to_its_score(demo):
+    observation = Observation(demo.specifications(3))
+    scores = Matcher.of(demo).posterior(observation.comparable(demo)).scores / math.log(10)
+    for one in identify(demo, observation).candidates[:5]:
+        total = sum(evidence.weight for evidence in one.evidence)
+        assert total == pytest.approx(scores[demo.names.index(one.name)], abs=0.01)
 
 
 def test_the_caveats_of_an_answer(demo):

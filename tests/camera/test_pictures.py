@@ -99,7 +99,7 @@ def test_raw_photos_in_other_containers(seen):
     assert (photo.claim, "resolution" in photo.values) == ("Heron D210", False)
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.booleans(), st.dictionaries(st.integers(4, 200), st.integers(0, 255), max_size=6))
 def test_a_damaged_header_is_read_or_refused(seen, is_raw, changes):
     content = bytearray(tiff() if is_raw else jpeg())

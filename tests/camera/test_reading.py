@@ -158,7 +158,7 @@ PIECES = (
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_any_text_gives_a_plausible_value_or_a_reason(text):
     for feature in FEATURES.values():

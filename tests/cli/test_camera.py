@@ -41,6 +41,10 @@ def test_plain_words_and_a_stated_model(run):
     (finding,) = run(*IDENTIFY, "Heron / dome / 4MP", "--model", "D210", "--json").records
     assert finding["observed"] == {"brand": "Heron", "shape": "dome", "megapixels": 4}
     assert finding["claim"]["verdict"] == "contradicted"
+    assert (
+        run(*IDENTIFY, *["Heron", "/", "dome", "/", "4MP"], "--json").records[0]["observed"]
+        == finding["observed"]
+    )
     assert "no such file" in run(*IDENTIFY, "dome.txt", status=1).stderr
 
 

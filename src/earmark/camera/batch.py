@@ -21,7 +21,7 @@ from earmark.parallel import SERIAL, Workers
 Answer = TypeVar("Answer")
 
 # Enough to compare values in bulk, and few enough for steady progress.
-_CAMERAS_AT_ONCE = 250
+_CAMERAS_AT_ONCE = 1000
 
 
 def identify_files(

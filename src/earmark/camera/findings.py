@@ -46,7 +46,7 @@ class Evidence(msgspec.Struct, frozen=True, gc=False):
     weight: float
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class Candidate(msgspec.Struct, frozen=True, gc=False):
     """A model. Those with the same `group` are equal in everything that was observed.
 
     FSCS gives a `score` and no `probability`. Only the first few candidates carry `evidence`.

@@ -65,7 +65,7 @@ class _Answer(NamedTuple):
     verdict: Verdict
     order: Indices
     shortlisted: int
-    terms: Floats | None = None
+    scores: Floats | None = None
 
 
 def rank(catalog: Catalog, observations: Iterable[Observation]) -> Iterator[Ranking]:
@@ -101,9 +101,7 @@ def identify(
         >>> finding.candidates[0].name, finding.unrecognised
         ('Heron T430', ('dusty',))
     """
-    matcher, observation = Matcher.of(catalog, parameters), observe(catalog, known)
-    posterior = matcher.posterior(observation.comparable(catalog))
-    return _finding(matcher, observation, posterior, method)
+    return identify_all(catalog, [known], method=method, parameters=parameters)[0]
 
 
 def identify_all(
@@ -113,18 +111,22 @@ def identify_all(
     method: Method = LIKELIHOOD,
     parameters: Parameters | None = None,
 ) -> list[CameraFinding]:
-    """As `identify` for each camera, with the same findings, and faster."""
+    """As `identify` for each camera, with the same findings, and several times as fast."""
     matcher = Matcher.of(catalog, parameters)
     observations = [observe(catalog, known) for known in cameras]
-    posteriors = matcher.posteriors(one.comparable(catalog) for one in observations)
+    weighed = explanation.explained(matcher, (one.comparable(catalog) for one in observations))
     return [
-        _finding(matcher, observation, posterior, method)
-        for observation, posterior in zip(observations, posteriors, strict=True)
+        _finding(matcher, observation, *found, method)
+        for observation, found in zip(observations, weighed, strict=True)
     ]
 
 
 def _finding(
-    matcher: Matcher, observation: Observation, posterior: Posterior, method: Method
+    matcher: Matcher,
+    observation: Observation,
+    posterior: Posterior,
+    leaders: explanation.Compared,
+    method: Method,
 ) -> CameraFinding:
     catalog, claim, named = matcher.catalog, None, []
     if observation.claim:
@@ -133,7 +135,7 @@ def _finding(
     settings: dict[str, Any] = {"method": method.name}
     ratio = None
     if method.name == "fscs":
-        answer = _by_similarity(catalog, posterior, method)
+        answer, leaders = _by_similarity(matcher, posterior, method)
         settings |= {"epsilon": method.epsilon, "threshold": method.threshold}
     else:
         posterior = _heeding(posterior, claim, named) if claim else posterior
@@ -141,7 +143,7 @@ def _finding(
         if posterior.observed:
             best = answer.order.item(0)
             ratio = explanation.ratio_for(matcher, posterior, [best], catalog.names[best])
-    candidates = explanation.candidates(matcher, posterior, *answer[1:])
+    candidates = explanation.candidates(catalog, posterior, leaders, *answer[1:])
     caveats = list(_caveats(catalog, candidates, claim))
     if method.name == "fscs":
         caveats.append(_NOT_CALIBRATED)
@@ -201,8 +203,10 @@ def _by_probability(posterior: Posterior, parameters: Parameters, *, is_named: b
     return _Answer("identified" if is_sure else "shortlist", order, shortlisted)
 
 
-def _by_similarity(catalog: Catalog, posterior: Posterior, method: Method) -> _Answer:
-    terms = Fscs.of(catalog).terms(posterior.observed, method.epsilon)
+def _by_similarity(
+    matcher: Matcher, posterior: Posterior, method: Method
+) -> tuple[_Answer, explanation.Compared]:
+    terms = Fscs.of(matcher.catalog).terms(posterior.observed, method.epsilon)
     scores = terms.sum(axis=0).round(9)
     order = best_first(scores, scores.max() - _TIED_SCORE, LEADERS)
     passes = scores.max() > 0 and scores.max() >= (method.threshold or 0)
@@ -212,7 +216,9 @@ def _by_similarity(catalog: Catalog, posterior: Posterior, method: Method) -> _A
         verdict = "identified" if tied == 1 else "shortlist"
     elif not tied and method.threshold and posterior.observed:
         verdict = "not-in-catalog"
-    return _Answer(verdict, order[: max(tied, LEADERS)], tied, terms)
+    details = matcher.details(posterior.observed, order[:LEADERS])
+    (leaders,) = explanation.compared(matcher.catalog, details, terms=terms[:, order[:LEADERS]])
+    return _Answer(verdict, order[: max(tied, LEADERS)], tied, scores), leaders
 
 
 def _caveats(

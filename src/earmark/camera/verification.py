@@ -62,9 +62,12 @@ def _best_variant(
 ) -> tuple[str, tuple[Evidence, ...]]:
     """Return the variant of a name that differs least; among equals, the plainest name."""
     ranked = sorted(named, key=posterior.scores.item, reverse=True)[:_MOST_VARIANTS]
+    (compared,) = explanation.compared(
+        matcher.catalog, matcher.details(posterior.observed, np.array(ranked))
+    )
     names = (matcher.catalog.names[model] for model in ranked)
     return min(
-        zip(names, explanation.evidence_for(matcher, posterior, np.array(ranked)), strict=True),
+        zip(names, compared.evidence, strict=True),
         key=lambda pair: (sum(one.agreement == "differs" for one in pair[1]), len(pair[0])),
     )
 
@@ -118,15 +121,19 @@ def verify_all(
     """As `verify` for each camera, and faster. One that names no model is refused."""
     matcher = Matcher.of(catalog)
     observations = [observe(catalog, known) for known in cameras]
-    posteriors = matcher.posteriors(one.comparable(catalog) for one in observations)
+    weighed = explanation.explained(matcher, (one.comparable(catalog) for one in observations))
     return [
-        _verification(matcher, observation, posterior, model)
-        for observation, posterior in zip(observations, posteriors, strict=True)
+        _verification(matcher, observation, *found, model)
+        for observation, found in zip(observations, weighed, strict=True)
     ]
 
 
 def _verification(
-    matcher: Matcher, observation: Observation, posterior: Posterior, model: str | None
+    matcher: Matcher,
+    observation: Observation,
+    posterior: Posterior,
+    leaders: explanation.Compared,
+    model: str | None,
 ) -> Verification | Refusal:
     catalog = matcher.catalog
     if not (claimed := model or observation.claim):
@@ -146,7 +153,7 @@ def _verification(
     if is_other:
         caveats.append(Caveat("names-other-model", f"The source itself names {own}."))
         verdict = "inconclusive" if verdict == "consistent" else verdict
-    leaders = posterior.order[: LEADERS if posterior.observed else 0]
+    order = posterior.order[: LEADERS if posterior.observed else 0]
     return Verification(
         input=observation.input,
         label=observation.label,
@@ -157,7 +164,9 @@ def _verification(
         propositions=claim.propositions,
         contradictions=claim.contradictions,
         evidence=claim.evidence,
-        candidates=explanation.candidates(matcher, posterior, leaders, posterior.shortlisted),
+        candidates=explanation.candidates(
+            catalog, posterior, leaders, order, posterior.shortlisted
+        ),
         observed=as_json(observation.values),
         settings=tuple(sorted(observation.settings)),
         unread=tuple(observation.unread),

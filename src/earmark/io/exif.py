@@ -46,7 +46,7 @@ def _number(value: Any) -> float:
     if isinstance(value, tuple) and value:
         value = value[0]
     if isinstance(value, Rational):
-        return float(value.numerator / value.denominator) if value.denominator else 0
+        return float(value) if value.denominator else 0
     return float(value) if isinstance(value, float) else 0
 
 
@@ -87,7 +87,8 @@ def _directories(file: BinaryIO) -> Iterator[Mapping[int, Any]]:
     else:
         # Olympus and Panasonic change nothing but these two bytes.
         header = header[:2] + (b"*\0" if header.startswith(b"II") else b"\0*") + header[4:]
-    waiting, seen = [ImageFileDirectory_v2(header).next], set()
+    waiting = [ImageFileDirectory_v2(header).next]
+    seen: set[int] = set()
     while waiting and len(seen) < _MOST_DIRECTORIES:
         if not isinstance(offset := waiting.pop(0), int) or offset in seen or offset <= 0:
             continue

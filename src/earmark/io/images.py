@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from earmark.errors import InputError
 from earmark.io.exif import Tags, read_cr3, read_tiff, tags_in
@@ -75,10 +75,10 @@ def read_footage(path: PathLike) -> Footage | None:
 
 def _picture(head: bytes, file: BinaryIO) -> Footage | None:
     if _TIFF.match(head) or _CR3.match(head):
-        size, tags = read_cr3(file) if _CR3.match(head) else read_tiff(file)
-        if not (tags or all(size)):
+        (width, height), tags = read_cr3(file) if _CR3.match(head) else read_tiff(file)
+        if not (tags or width):
             raise ValueError("no directory")
-        return Footage(*size, tags=tags)
+        return Footage(width, height, tags=tags)
     if _HEIF.match(head):
         import pillow_heif
 
@@ -94,11 +94,17 @@ def _picture(head: bytes, file: BinaryIO) -> Footage | None:
 
 
 def _by_pillow(kind: str, file: BinaryIO) -> Footage:
+    from PIL import Image
+
     reader = getattr(importlib.import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
-    picture = reader(file)
+    try:
+        picture = reader(file)
+    except Image.DecompressionBombError as error:
+        # Only GIF's reader asks, and only of a frame that is larger than its screen.
+        raise ValueError(str(error)) from error
     software = picture.info.get("Software")
     named: Tags = {"Software": software} if isinstance(software, str) else {}
-    return Footage(*picture.size, tags=named | tags_in(picture.info.get("exif")))
+    return Footage(picture.width, picture.height, tags=named | tags_in(picture.info.get("exif")))
 
 
 def coded_size(codec: str, parameter_sets: Sequence[bytes]) -> tuple[int, int] | None:
@@ -106,7 +112,7 @@ def coded_size(codec: str, parameter_sets: Sequence[bytes]) -> tuple[int, int] |
     import av
 
     sets = b"".join(_START_CODE + one for one in parameter_sets)
-    decoder = av.VideoCodecContext.create(codec, "r")
+    decoder: Any = av.CodecContext.create(codec, "r")
     decoder.extradata, decoder.options = sets, {"max_pixels": str(_MOST_PIXELS)}
     with contextlib.suppress(av.FFmpegError):
         decoder.decode(av.Packet(sets + _START_CODE + _FIRST_SLICE[codec]))

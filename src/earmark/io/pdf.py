@@ -46,7 +46,7 @@ def is_pdf(head: bytes) -> bool:
 
 def read_pdf(path: PathLike, *, most_pages: int) -> Pdf:
     """Return the words of the first `most_pages` pages. A scanned page has none."""
-    import pypdfium2
+    import pypdfium2  # type: ignore[import-untyped]
 
     data = read_bytes(path, limit=MAX_PDF_BYTES)
     with _PDFIUM:

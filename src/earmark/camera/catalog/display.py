@@ -10,6 +10,7 @@ from earmark.camera.catalog.values import Cylinder, Illumination, Value
 from earmark.camera.catalog.vocabulary import Feature
 
 _MOST_ITEMS = 4
+_STRUCTS = (Cylinder, Illumination)
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -57,12 +58,12 @@ def _interval(feature: Feature, ends: tuple[float, float]) -> str:
 def as_json(values: Mapping[str, Value]) -> dict[str, Any]:
     """Return values by feature, with "sensor.format" and "sensor.type" nested under "sensor"."""
     nested: dict[str, Any] = {}
-    for key, value in msgspec.to_builtins(dict(values)).items():
+    for key, value in values.items():
         if "." in key:
             parent, _, child = key.partition(".")
             nested.setdefault(parent, {})[child] = value
         else:
-            nested[key] = value
+            nested[key] = msgspec.to_builtins(value) if type(value) in _STRUCTS else value
     return nested
 
 

@@ -118,7 +118,15 @@ class Catalog:
 
     def brand(self, model: int) -> str | None:
         """Return a model's brand, if it is known."""
-        return self.columns["brand"][model] if "brand" in self.columns else None
+        return self.brands[model]
+
+    @functools.cached_property
+    def brands(self) -> list[str | None]:
+        """Return every model's brand."""
+        if "brand" not in self.columns:
+            return [None] * len(self)
+        spelt = [*self.columns["brand"].values, None]
+        return [spelt[code] for code in self.columns["brand"].codes.tolist()]
 
     @functools.cached_property
     def codes(self) -> NDArray[np.int32]:
@@ -154,7 +162,4 @@ class Catalog:
     @functools.cached_property
     def index(self) -> NameIndex:
         """Return the index of the models' and the brands' names."""
-        brands = self.columns.get("brand")
-        spelt = [*brands.values, None] if brands else [None]
-        codes = brands.codes.tolist() if brands else [0] * len(self)
-        return NameIndex(self.names, self.ids, self.aliases, [spelt[code] for code in codes])
+        return NameIndex(self.names, self.ids, self.aliases, self.brands)

@@ -27,13 +27,15 @@ _BOTH_ENDS_SHARPNESS, _END_SHARPNESS = (
     _SHARPNESS[[0, 2, 3, 4]] * np.float32(0.5),
     _SHARPNESS[[2, 4]],
 )
-_CHANCE_OF_WORDS = 0.25
+_CHANCES, _CHANCE_OF_WORDS = _WIDTHS | {"to": 0.005}, 0.25
 # How far outside a stated limit a value may lie: makers round 2.07 MP to 2, and 1/48 s to 1/50.
 _SLACK = 0.1
 _SLACK_SHARPNESS = np.array([[-0.5 / _SLACK**2]], np.float32)
 # A camera without its battery or bracket weighs less, by about one of these log ratios.
 _LIGHTER = np.array([[0.11], [0.25]], np.float32)
 _LIGHTER_SHARPNESS = np.array(-0.5 / (0.35 * _LIGHTER) ** 2, np.float32)
+_ROUNDED_MM = np.array([[0.55], [1.6]], np.float32)
+_ROUNDED_SHARPNESS = np.array(-0.5 / (0.2 * _ROUNDED_MM) ** 2, np.float32)
 AGREEMENTS: tuple[Agreement, ...] = ("agrees", "close", "differs", "not listed")
 AGREES, CLOSE, DIFFERS, NOT_LISTED = range(4)
 
@@ -47,7 +49,7 @@ def _bells(*bands: Band) -> Singles:
     for squared, sharpness in bands:
         np.multiply(squared, sharpness, out=levels[:, filled : (filled := filled + len(sharpness))])
     # Holding the exponent up avoids subnormal numbers, which are slow.
-    return np.exp(levels.clip(-30, 0, out=levels), out=levels)
+    return np.exp(np.maximum(levels, -30, out=levels), out=levels)
 
 
 class Kernel:
@@ -70,17 +72,16 @@ class Kernel:
     @functools.cached_property
     def chances(self) -> Singles:
         """Return roughly how often two unrelated cameras agree at each level."""
-        by_level = [_WIDTHS.get(level.split()[0], _CHANCE_OF_WORDS) for level in self.levels]
+        by_level = [_CHANCES.get(level.split()[0], _CHANCE_OF_WORDS) for level in self.levels]
         return np.array(by_level, np.float32)
 
     def agreement(self, levels: Singles, *, is_setting: bool = False) -> NDArray[np.int8]:
         """Return (observed, values): places in `AGREEMENTS`, from the levels of `compare`."""
         agreeing, close = ((self.levels[-1],), ()) if is_setting else (self.agreeing, self.close)
+        reached = levels[:, [self.levels.index(name) for name in (*agreeing, *close)]] > 0.5
+        agrees, is_near = reached[:, : len(agreeing)].any(axis=1), reached.any(axis=1)
         found = np.isnan(levels[:, 0]).view(np.int8) + np.int8(DIFFERS)
-        for names, agreement in ((close, CLOSE), (agreeing, AGREES)):
-            for name in names:
-                found[levels[:, self.levels.index(name)] > 0.5] = agreement
-        return found
+        return np.asarray(found - agrees.view(np.int8) - is_near.view(np.int8))
 
 
 class _Scaled(Kernel):
@@ -136,6 +137,9 @@ class Vector(_Scaled):
     def _squared_distances(self, observed: Sequence[Value]) -> Singles:
         return self._excess(observed) ** 2
 
+    def _further(self, squared: Singles, unknown: Singles) -> list[Band]:
+        return []
+
     def compare(self, observed: Sequence[Value]) -> Singles:
         squared = self._squared_distances(observed)
         total = squared.sum(axis=1, keepdims=True)
@@ -147,11 +151,28 @@ class Vector(_Scaled):
             but_one = np.where(compared > 1, others, all_parts)
         else:
             all_parts, but_one = total / 3, (total - squared.max(axis=1, keepdims=True)) / 2
-        return _bells((all_parts, _SHARPNESS), (but_one, _SHARPNESS[2:5]))
+        return _bells(
+            (all_parts, _SHARPNESS),
+            (but_one, _SHARPNESS[2:5]),
+            *self._further(squared, all_parts * 0),
+        )
 
 
 class Size(Vector):
-    """Sides are paired by length. With one missing, each of the others takes the nearest."""
+    """Sides are paired by length. With one missing, each of the others takes the nearest.
+
+    Sources round to the millimetre or to a tenth of an inch, which is much of a thin side.
+    """
+
+    levels = (*Vector.levels, "to a millimetre", "to a tenth of an inch")
+
+    @functools.cached_property
+    def _lengths(self) -> Singles:
+        return np.nan_to_num(np.sinh(self._known) * np.float32(self._near_zero))
+
+    def _further(self, squared: Singles, unknown: Singles) -> list[Band]:
+        worst = (np.sqrt(squared) * self._lengths).max(axis=1, keepdims=True) + unknown
+        return [(np.maximum(worst - _ROUNDED_MM, 0) ** 2, _ROUNDED_SHARPNESS)]
 
     def _squared_distances(self, observed: Sequence[Value]) -> Singles:
         seen, known = self._scale(observed)[:, :, None], self._known
@@ -274,10 +295,11 @@ def kernel_for(feature: Feature, values: Sequence[Value]) -> Kernel:
             return Lenses(values, reach)
         case "aperture", _:
             return Aperture(feature, values, list)
+        case _, "number" if feature.key == "weight":
+            # 1.5 lb is exactly the 680 g that a sheet makes of it.
+            return Weight(feature, values, lambda grams: [round(grams)])
         case _, "number":
-            return (Weight if feature.key == "weight" else Number)(
-                feature, values, lambda number: [number]
-            )
+            return Number(feature, values, lambda number: [number])
         case _, "interval":
             return Interval(feature, values, list)
         case _, "collection":

@@ -1,7 +1,8 @@
 """From scores to what a reader needs: candidates, evidence by feature, and likelihood ratios."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,11 @@ from earmark.camera.catalog.display import show
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.findings import Candidate, Evidence
 from earmark.camera.matching.comparisons import AGREEMENTS
-from earmark.camera.matching.likelihood import LEADERS, Matcher, Posterior
+from earmark.camera.matching.likelihood import Details, Matcher, Posterior
+from earmark.camera.matching.ratios import Observed
 from earmark.findings import Propositions
 
 _AGREEMENTS = np.array(AGREEMENTS, object)
-# Room for every code of one column, in a number that stands for the column and the code.
-_CODES = 2**32
 
 
 class Ratio(NamedTuple):
@@ -26,82 +26,107 @@ class Ratio(NamedTuple):
     propositions: Propositions
 
 
-class _Listed(dict[int, str | None]):
+class _Words:
     """The catalogue's values in words, each spelt when it is first asked for."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._columns = list(catalog.columns.values())
+        columns = catalog.columns.values()
+        self.features = np.array([column.feature for column in columns], object)
+        self.keys = np.array(list(catalog.columns), object)
+        self.labels = np.array([column.feature.label for column in columns], object)
+        # Each column's values follow a place for "not listed", whose code is -1.
+        self._values = [value for column in columns for value in (None, *column.values)]
+        sizes = [1 + len(column.values) for column in columns]
+        self._firsts = np.cumsum([1, *sizes[:-1]])
+        self._features = self.features.repeat(sizes)
+        self._texts = np.full(len(self._values), None, object)
+        self._is_spelt = np.zeros(len(self._values), bool)
+        self._is_spelt[self._firsts - 1] = True
 
-    def __missing__(self, number: int) -> str | None:
-        place, after = divmod(number, _CODES)
-        column = self._columns[place]
-        self[number] = show(column.feature, column.values[after - 1]) if after else None
-        return self[number]
+    def listed(self, details: Details) -> list[list[str | None]]:
+        """Return (models, values) of what the catalogue lists."""
+        places = details.codes.T + self._firsts[details.columns]
+        new = places[~self._is_spelt[places]]
+        for place in set(new.tolist()):
+            self._texts[place] = show(self._features[place], self._values[place])
+        self._is_spelt[new] = True
+        return self._texts[places].tolist()  # type: ignore[no-any-return]
 
 
-def evidence_for(
-    matcher: Matcher, posterior: Posterior, models: Indices | None, terms: Floats | None = None
-) -> list[tuple[Evidence, ...]]:
-    """Return the evidence of these models, or else of the leaders.
+class Compared(NamedTuple):
+    """For each of some models, its evidence, and the codes of its values that were compared."""
 
-    `terms` is (features, models) of other weights than likelihood ratios.
-    """
-    catalog, observed = matcher.catalog, posterior.observed
-    details = posterior.details if models is None else matcher.details(observed, models)
-    keys = [key for key, _, _ in observed]
-    features = [catalog.columns[key].feature for key in keys]
-    labels = [feature.label for feature in features]
+    evidence: list[tuple[Evidence, ...]]
+    codes: list[bytes]
+
+
+def compared(
+    catalog: Catalog, details: Details, cameras: int = 1, terms: Floats | None = None
+) -> list[Compared]:
+    """Put each camera's details into words. `terms` replaces the log ratios, as FSCS needs."""
+    words = catalog.kept(_Words, lambda: _Words(catalog))
+    keys, labels = (part[details.columns].tolist() for part in (words.keys, words.labels))
     seen = [
         "set to " + show(feature, value) if is_setting else show(feature, value)
-        for feature, (_, value, is_setting) in zip(features, observed, strict=True)
+        for feature, (_, value, is_setting) in zip(
+            words.features[details.columns].tolist(), details.observed, strict=True
+        )
     ]
-    if terms is None:
-        weights = details.log_ratios.T / np.float64(math.log(10))
-    else:
-        weights = terms[:, models].T
-    starts = np.array([catalog.places[key] * _CODES + 1 for key in keys], np.int64)
-    listed = catalog.kept(_Listed, lambda: _Listed(catalog)).__getitem__
-    return [
-        tuple(map(Evidence, keys, labels, seen, map(listed, numbers), agreements, amounts))
-        for numbers, agreements, amounts in zip(
-            (details.codes.T + starts).tolist(),
+    weights = details.log_ratios / math.log(10) if terms is None else terms
+    by_model = [
+        tuple(map(Evidence, keys, labels, seen, own, agreements, amounts))
+        for own, agreements, amounts in zip(
+            words.listed(details),
             _AGREEMENTS[details.agreement.T].tolist(),
-            (weights.round(3) + 0.0).tolist(),
+            (weights.T.round(3) + 0.0).tolist(),
             strict=True,
         )
     ]
+    codes = [own.tobytes() for own in details.codes.T]
+    size = details.codes.itemsize
+    ends = details.owners.searchsorted(np.arange(cameras + 1)).tolist()
+    return [
+        Compared([one[a:b] for one in by_model], [one[a * size : b * size] for one in codes])
+        for a, b in itertools.pairwise(ends)
+    ]
+
+
+def explained(
+    matcher: Matcher, batch: Iterable[Sequence[Observed]]
+) -> Iterator[tuple[Posterior, Compared]]:
+    """Yield each camera's posterior, and how its leaders compare."""
+    for posteriors, details in matcher.steps(batch):
+        yield from zip(posteriors, compared(matcher.catalog, details, len(posteriors)), strict=True)
 
 
 def candidates(
-    matcher: Matcher,
+    catalog: Catalog,
     posterior: Posterior,
+    leaders: Compared,
     order: Indices,
     shortlisted: int,
-    terms: Floats | None = None,
+    scores: Floats | None = None,
 ) -> tuple[Candidate, ...]:
-    """Describe the models in `order`: by probability or, given FSCS `terms`, by score."""
-    catalog = matcher.catalog
-    leaders = None if order is posterior.order else order[:LEADERS]
-    evidence = evidence_for(matcher, posterior, leaders, terms)
-    evidence += [()] * (len(order) - len(evidence))
-    if leaders is None and len(order) <= LEADERS:
-        codes = posterior.details.codes
-    else:
-        codes = matcher.details(posterior.observed, order).codes
-    if terms is None:
-        listed = (posterior.probabilities[order] * np.float64(1 - posterior.unlisted)).tolist()
-        figures = [(float(f"{probability:.4g}"), None) for probability in listed]
-    else:
-        figures = [(None, score) for score in terms[:, order].sum(axis=0).round(4).tolist()]  # type: ignore[misc]
-    groups: dict[tuple[int, ...], int] = {}
+    """Describe the models in `order`: by probability or, given FSCS `scores`, by those."""
+    models, codes = order.tolist(), leaders.codes
+    if len(models) > len(codes):
+        columns = [catalog.places[key] for key, _, _ in posterior.observed]
+        codes = [own.tobytes() for own in catalog.codes[:, order][columns].T]
+    nothing = itertools.repeat(None)
+    listed = 1 - posterior.unlisted
+    chances = (float(f"{one * listed:.4g}") for one in posterior.probabilities[order].tolist())
+    groups: dict[bytes, int] = {}
     return tuple(
-        Candidate(
-            *(catalog.names[model], probability, place < shortlisted),
-            groups.setdefault(tuple(row), len(groups) + 1),
-            *(catalog.brand(model), catalog.ids[model] or None, score, evidence[place]),
-        )
-        for place, (model, (probability, score), row) in enumerate(
-            zip(order.tolist(), figures, codes.T.tolist(), strict=True)
+        map(
+            Candidate,
+            [catalog.names[model] for model in models],
+            chances if scores is None else nothing,
+            itertools.chain([True] * shortlisted, itertools.repeat(False)),
+            [groups.setdefault(own, len(groups) + 1) for own in codes],
+            map(catalog.brands.__getitem__, models),
+            [catalog.ids[model] or None for model in models],
+            nothing if scores is None else scores[order].round(4).tolist(),
+            itertools.chain(leaders.evidence, itertools.repeat(())),
         )
     )
 

@@ -11,7 +11,7 @@ from earmark._typing import Floats
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.catalog.vocabulary import FEATURES
 from earmark.camera.matching import comparisons
-from earmark.camera.matching.calibration import Example, calibrated
+from earmark.camera.matching.calibration import Example, calibrated, weighed
 from earmark.camera.matching.likelihood import Matcher
 from earmark.camera.matching.parameters import WRONG, Mixture, Parameters, Reliability
 from earmark.camera.matching.ratios import level_ratios, reliability_names
@@ -48,7 +48,11 @@ def fit(
     ]
     same = _mixtures(catalog, examples)
     plain = Matcher(catalog, Parameters({n: Reliability(m, m, 1.0) for n, m in same.items()}))
-    siblings = [Example(one.observed, _nearest_other(plain, one), one.weight) for one in examples]
+    nearest = weighed(plain, examples, deleted=True)
+    siblings = [
+        one._replace(model=found.order.item(0))
+        for one, found in zip(examples, nearest, strict=True)
+    ]
     sibling = same | _mixtures(catalog, siblings)
     for name in same.keys() & {"size", "weight", *_MEASURED_KINDS}:
         sibling[name] = _no_nearer(sibling[name], same[name])
@@ -81,10 +85,6 @@ def _no_nearer(sibling: Mixture, same: Mixture) -> Mixture:
     """Keep a ruler's error from counting as a sign of a sibling: that share is spread widely."""
     capped = sibling | {level: min(sibling[level], same[level]) for level in _BY_HAND}
     return capped | {"35%": round(capped["35%"] + sum(sibling.values()) - sum(capped.values()), 4)}
-
-
-def _nearest_other(matcher: Matcher, example: Example) -> int:
-    return int(matcher.posterior(example.observed, without=example.model).order[0])
 
 
 def _mixtures(catalog: Catalog, examples: Sequence[Example]) -> dict[str, Mixture]:
@@ -127,7 +127,9 @@ def _unseen_kinds(mixtures: dict[str, Mixture]) -> dict[str, Mixture]:
             : 1 + issubclass(kind, comparisons.Interval)
         ]:
             equal = dict.fromkeys((*kind.levels, WRONG), round(1 / (len(kind.levels) + 1), 4))
-            unseen[name] = mixtures.get(name) or mixtures.get(_STAND_INS.get(name, ""), equal)
+            shares = mixtures.get(name) or mixtures.get(_STAND_INS.get(name, ""), equal)
+            total = sum(shares[level] for level in equal)
+            unseen[name] = {level: round(shares[level] / total, 4) for level in equal}
     return unseen
 
 
@@ -161,12 +163,7 @@ def _weights(
     blocks, votes = [], []
     owners: list[int] = []
     for example in examples:
-        terms, (shared, cast) = (
-            matcher.log_ratios(example.observed),
-            matcher.votes(example.observed),
-        )
-        for row, part in shared:
-            terms[row] *= part
+        terms, cast = matcher.voted(example.observed)
         scores = terms.sum(axis=0)
         scores[example.model] = np.inf
         order = np.argsort(-scores)

@@ -34,13 +34,15 @@ class Confidence(msgspec.Struct, frozen=True):
 
     Agreement that a sibling would not share counts `contrast` times more, and every sum is
     multiplied by `sharpness`. A share `muddled` of all sources copies another model's figures;
-    for those, sums count only `muddled_sharpness` times as much.
+    for those, sums count only `muddled_sharpness` times as much. A share `misfiled` says nothing
+    about its camera, which keeps every probability short of certainty.
     """
 
     contrast: float = 0.0
     sharpness: float = 1.0
     muddled: float = 0.0
     muddled_sharpness: float = 1.0
+    misfiled: float = 0.0
 
 
 class Parameters(msgspec.Struct, frozen=True):
@@ -50,7 +52,7 @@ class Parameters(msgspec.Struct, frozen=True):
     1 + `redundancy` × (n − 1), as for n readings with that correlation. The log odds of an unlisted
     sibling, before the prior, are `absence` applied to its log ratio. A model is identified from a
     probability of `identified_at`.
-    `ratio` calibrates and bounds the likelihood ratio of one model against the others.
+    `ratio` bounds the likelihood ratio of one model against the others.
     """
 
     features: dict[str, Reliability]

@@ -11,7 +11,6 @@ missing on either side has LR 1. Other shares give the ratio of the model's unli
 
 import threading
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,19 +37,7 @@ _UNLISTED_MODELS = 30
 _TABLE_BYTES = 128 * 2**20
 _MOST_ROWS = 8192
 # Values compared at once are limited so that their levels stay in the processor's cache.
-_VALUES_AT_ONCE = 8_000
-
-
-class Details(NamedTuple):
-    """Some models' comparisons, each as (features, models), weighted as in their scores.
-
-    `to_sibling` is how much the log ratio of the model's unlisted sibling exceeds its own.
-    """
-
-    codes: NDArray[np.int32]
-    log_ratios: Singles
-    to_sibling: Singles
-    agreement: NDArray[np.int8]
+_VALUES_AT_ONCE = 12_000
 
 
 def _rarities(column: Column, levels: Singles) -> Singles:
@@ -113,36 +100,39 @@ class RatioTable:
         self.capacity = max(fitting, len(catalog.columns))
         self.log_ratios = np.empty((self.capacity, len(catalog)), np.float32)
         self.weights = np.empty(self.capacity, np.float32)
-        self._columns = np.empty(self.capacity, np.intp)
+        self.columns = np.empty(self.capacity, np.intp)
         self._to_sibling = np.empty((self.capacity, codes), np.float32)
         self._agreement = np.empty((self.capacity, codes), np.int8)
         self._rows: dict[Observed, int] = {}
         self._mixtures: dict[tuple[str, bool, bool], tuple[Singles, Singles, float]] = {}
 
+    def prepare(self, observed: Iterable[Observed]) -> None:
+        """Compare many values in one go, which is cheaper, if there is room for them."""
+        new = [one for one in dict.fromkeys(observed) if one not in self._rows]
+        if len(self._rows) + len(new) <= self.capacity:
+            self._add(new)
+
     def rows(self, observed: Sequence[Observed]) -> Indices:
         """Return the rows of at most `capacity` distinct values, comparing the new ones."""
-        found = list(map(self._rows.get, observed))
-        if None in found:
-            new = {one: None for one, row in zip(observed, found, strict=True) if row is None}
+        distinct: dict[Observed, int] = {}
+        places = [distinct.setdefault(one, len(distinct)) for one in observed]
+        if new := [one for one in distinct if one not in self._rows]:
             if len(self._rows) + len(new) > self.capacity:
                 self._rows.clear()
-                new = dict.fromkeys(observed)
+                new = list(distinct)
             self._add(new)
-            found = list(map(self._rows.get, observed))
-        return np.array(found, np.intp)
+        return np.array(list(map(self._rows.get, distinct)), np.intp)[places]
 
-    def details(self, rows: Indices, models: Indices, weights: Singles) -> Details:
-        """Return what these rows say about these models."""
-        down = rows[:, None]
-        codes = self.catalog.codes[self._columns[down], models]
+    def at(
+        self, rows: Indices, models: Indices
+    ) -> tuple[NDArray[np.int32], Singles, Singles, NDArray[np.int8]]:
+        """Return what each row says about its own row of `models`, as `Details` has it."""
+        down, width = rows[:, None], len(self.catalog)
+        codes = self.catalog.codes.take(self.columns[down] * width + models)
         # One is added to a code so that -1, not listed, comes first.
         places = down * self._agreement.shape[1] + (codes + 1)
-        return Details(
-            codes,
-            self.log_ratios[down, models] * weights,
-            self._to_sibling.take(places) * weights,
-            self._agreement.take(places),
-        )
+        log_ratios = self.log_ratios.take(down * width + models)
+        return codes, log_ratios, self._to_sibling.take(places), self._agreement.take(places)
 
     def _add(self, observed: Iterable[Observed]) -> None:
         alike: dict[tuple[str, bool, bool], list[Value]] = {}
@@ -193,5 +183,5 @@ class RatioTable:
         by_code.take(column.codes, axis=1, out=self.log_ratios[rows], mode="wrap")
         self._agreement[rows, codes] = agreement
         self._to_sibling[rows, 0], self._agreement[rows, 0] = 0, NOT_LISTED
-        self.weights[rows], self._columns[rows] = weight, self.catalog.places[key]
+        self.weights[rows], self.columns[rows] = weight, self.catalog.places[key]
         self._rows.update(((key, v, is_setting), row) for row, v in enumerate(values, rows.start))

@@ -88,7 +88,7 @@ def responses_in(path: PathLike, document: Any) -> list[Response] | None:
     _refuse_faults(path, nodes)
     nodes = list(_walk(document, ""))
     request = requests[-1] if requests else "parameters"
-    devices: dict[object, list[tuple[str, Any]]] = {}
+    devices: dict[tuple[bool, object], list[tuple[str, Any]]] = {}
     for place, (at, node) in enumerate(nodes):
         if isinstance(node, dict) and (kind := _ONE_DEVICE.search(at)):
             # A recorder numbers the streams of its third camera 301, 302 and so on.
@@ -96,7 +96,7 @@ def responses_in(path: PathLike, document: Any) -> list[Response] | None:
             key = str(node.get("id", ""))[:-2] if is_stream else place
             devices.setdefault((is_stream, key), []).extend(_walk(node, at))
     models = {text for at, node in nodes for key, text in _fields_at(at, node) if key == "model"}
-    is_one = len(devices) < 2 or (len(models) == 1 and all(is_stream for is_stream, _ in devices))  # type: ignore[has-type]
+    is_one = len(devices) < 2 or (len(models) == 1 and all(is_stream for is_stream, _ in devices))
     return [Response(request, _fields(own)) for own in ([nodes] if is_one else devices.values())]
 
 

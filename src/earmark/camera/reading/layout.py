@@ -52,7 +52,7 @@ def read_page(
     `is_pair` tells whether a text can be read as the value of a label.
     """
     everything = _unwrapped(cells, is_label)
-    labels = [cell for cell in everything if is_label(cell.text)]
+    labels = dict.fromkeys(cell for cell in everything if is_label(cell.text))
     seeds = {label: seed for label in labels if (seed := _seed(label, everything))}
     # These hold a label and its value already.
     whole = {c for c in everything if (found := _INLINE.match(c.text)) and is_label(found[1])}

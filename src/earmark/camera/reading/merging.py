@@ -20,7 +20,7 @@ from earmark.findings import Caveat, Input
 _KIND_WORD = re.compile(
     r"get|response|dev(ice)?(info)?|info(rmation)?|system|profiles?|media2?|video|encoder?|sources?"
     r"|config(urations?)?|options|cap(abilitie)?s|imaging|settings|scopes|stream(ing)?|channels?"
-    r"|onvif|isapi|param|cgi|ffprobe|sdp|snapshot|clip|notes?"
+    r"|onvif|isapi|param|cgi|ffprobe|sdp|snapshot|photo|clip|notes?"
 )
 
 
@@ -91,8 +91,8 @@ def gathered(
     for place, one in enumerate(observations):
         for identifier in sorted(one.identifiers):
             sharing.setdefault(identifier, []).append(place)
-        if per_file[one.input.path] == 1 and (key := _name_of_camera(one)):
-            sharing.setdefault(key, []).append(place)
+        if per_file[one.input.path] == 1 and (name := _name_of_camera(one)):
+            sharing.setdefault(name, []).append(place)
     groups = {place: [place] for place in range(len(observations))}
     for key, places in sharing.items():
         members = sorted({member for place in places for member in groups[place]})

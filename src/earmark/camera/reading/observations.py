@@ -171,6 +171,9 @@ def interpret(
             if key in values
             and not any(vocabulary.says(origins[pair][0], "capability") for pair in found[key])
         )
+    # A typed "1080p" may be what a monitor showed.
+    if is_note and all(m.rank == RANK_OF_MENTION for m, _ in found.get("resolution", ())):
+        settings |= {"resolution"} & values.keys()
     return Observation(
         values,
         label=min(naming["id"], default=(0, None))[1],
@@ -189,7 +192,7 @@ def _role(catalog: Catalog, name: str, text: str) -> tuple[str, int]:
     if is_probable or vocabulary.is_among(name, "perhaps_model"):
         could_be = role == "model" or any(map(str.isdigit, text))
         if (is_probable and is_designation(text)) or (could_be and catalog.find(text)):
-            return "model", _RANK_OF_PERHAPS + (not is_probable)
+            return "model", _RANK_OF_PERHAPS + (vocabulary.name_key(name) == "name")
         return ("id", _RANK_OF_NAME) if role == "model" else ("", 0)
     if role == "model" and re.fullmatch(NAMES["placeholder"], text.lower()):
         return "", 0
@@ -204,6 +207,7 @@ def _claim(catalog: Catalog, stated: list[tuple[int, str]], values: dict[str, Va
     if not stated:
         return None
     ranked = [name for _, name in sorted(stated, key=lambda pair: pair[0])]
+    # A camera's "name" may be a listed model's by chance, so it yields to any other field.
     sure = [name for rank, name in stated if rank <= _RANK_OF_PERHAPS]
     listed = (n for n in ranked if (n in sure or not sure) and catalog.find(n, values.get("brand")))
     coded = (name for name in ranked if any(map(is_designation, name.split())))

@@ -121,8 +121,11 @@ def sheet_from(
     stated = [value for label, value in fields if vocabulary.role(label)[0] == "model"]
     coded = [word for line in (*stated, *title) for word in _coded(line)]
     heading = next((line for line in title if len(line) < _LONGEST_NAME), "")
-    if not coded and heading and catalog.find(heading):
-        fields.append(("model", heading))
+    listed = [
+        one for one in (heading, re.sub("[-_]", " ", name)) if not coded and catalog.find(one)
+    ]
+    if listed:
+        fields.append(("model", listed[0]))
     elif (coded := coded or _coded(name.replace("_", " "))) and not any(map(_coded, stated)):
         fields.append(("model", coded[0]))
     if "brand" not in _features_in(catalog, fields):
@@ -180,6 +183,8 @@ def _with_diameter(label: str, value: str) -> str:
 def _is_readable(catalog: Catalog, label: str, value: str) -> bool:
     if vocabulary.role(label)[0] == "model":
         return bool(_coded(value))
+    if vocabulary.name_key(label) == "title":
+        return bool(catalog.find(value))
     meanings = catalog.meanings(label)
     return bool(meanings and value) and not problem_in(read_all(meanings, value, ""))
 

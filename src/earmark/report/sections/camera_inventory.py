@@ -33,6 +33,7 @@ _SHOWN_IN_ROWS = frozenset(
     {"unread-value", "claim-contradicted", "claim-not-listed", "indistinguishable"}
     | {"best-differs", "similar-names", "ratio-at-bound"}
 )
+_NAMING = ("identified", "shortlist")
 _MOST_CAVEATS = 12
 # More cameras than this, each from a file of its own, are easier to take in as a table.
 _MOST_SECTIONS = 10
@@ -61,10 +62,13 @@ def inventory_section(findings: Sequence[Found]) -> Section:
     """Describe many cameras in one table, in the order given."""
     paths = {one.input.path for one in findings}
     is_one_file = len(paths) == 1
+    folders = {path[: path.rfind("/") + 1] for path in paths}
+    top = min(folders)
+    folder = top if all(one.startswith(top) for one in folders) else ""
     columns = ["Camera", "Verdict", "Model", "Stated model", "Differs in", "Next", "Not read"]
     rows = [
         (
-            one.label if is_one_file and one.label else subject(one),
+            one.label if is_one_file and one.label else subject(one).removeprefix(folder),
             one.verdict,
             *(_identified(one) if isinstance(one, CameraFinding) else _verified(one)),
             listing(
@@ -82,13 +86,13 @@ def inventory_section(findings: Sequence[Found]) -> Section:
     firsts = {caveat.code: caveat for caveat, _ in reversed(caveats.most_common())}
     shown = [*dict.fromkeys([*firsts.values(), *(caveat for caveat, _ in caveats.most_common())])]
     parts += [Caveats(shown[: max(_MOST_CAVEATS, len(firsts))])] if shown else []
-    counts = Counter(one.verdict for one in findings)
+    counts: Counter[str] = Counter(one.verdict for one in findings)
     tally = [f"{counts[verdict]:,} {verdict}" for verdict in _BY_DOUBT if counts[verdict]]
     summary = f"{len(findings):,} cameras, the doubtful first: {listing(tally)}."
     claims = (one.claim for one in findings if isinstance(one, CameraFinding) and one.claim)
     if against := sum(claim.verdict == "contradicted" for claim in claims):
         summary += f" The stated model is contradicted for {against:,}."
-    return Section(paths.pop() if is_one_file else "Cameras", summary, parts)
+    return Section(paths.pop() if is_one_file else folder or "Cameras", summary, parts)
 
 
 def _identified(finding: CameraFinding) -> tuple[str, str, str, str]:
@@ -100,10 +104,14 @@ def _identified(finding: CameraFinding) -> tuple[str, str, str, str]:
         )
     elif finding.verdict == "shortlist":
         model = listing([one.name for one in finding.candidates if one.in_shortlist], 3)
+    elif best.evidence and (remaining := sum(one.in_shortlist for one in finding.candidates)) > 1:
+        model = f"one of {remaining:,}, or unlisted"
     return (
         model,
         f"{claim.listed_as or claim.model}: {claim.verdict}" if claim else "",
-        differences(claim.evidence if claim else best.evidence if model else (), 3),
+        differences(
+            claim.evidence if claim else best.evidence if finding.verdict in _NAMING else (), 3
+        ),
         step.label if step else "",
     )
 
@@ -121,7 +129,7 @@ def csv_row(answer: CameraFinding | Refusal) -> list[object]:
     best, claim, step = answer.candidates[0], answer.claim, answer.next_measurement
     names = [one.name for one in answer.candidates if one.in_shortlist]
     # A best model beside "not-in-catalog" or "inconclusive" would be read as the answer.
-    is_named = answer.verdict in ("identified", "shortlist")
+    is_named = answer.verdict in _NAMING
     return [
         *(answer.input.path, answer.label, answer.verdict),
         *((best.name, best.probability, best.score) if is_named else (None,) * 3),
