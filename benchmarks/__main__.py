@@ -5,13 +5,18 @@ import sys
 
 NAMES = (
     "interfaces",
+    "case",
+    "reading",
+    "origin",
+    "origin_speed",
     "microphone_speed",
     "microphone",
     "entropy",
     "selection",
     "study",
     "voice",
-    "voice_unheard",
+    "photo",
+    "photo_speed",
     "camera",
     "camera_speed",
 )

@@ -157,6 +157,7 @@ class Examination:
             examined=list(examined),
             refused=self.refused,
             unused=self._evidence.unused,
+            caveats=self._evidence.caveats,
             inputs=[each for each in hashed if isinstance(each, Input)],
             validation={name: each.validation() for name, each in self.questions.items()},
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from earmark.case.folder import Details
-from earmark.findings import Finding, Input, Refusal
+from earmark.findings import Caveat, Finding, Input, Refusal
 from earmark.questions.asking import Answers
 from earmark.report.parts import Section
 
@@ -26,12 +26,14 @@ class Case:
     """`refused` lists unusable references and catalogues, and `unused` files that had no use.
 
     `validation` has an entry for each question that was put, and `inputs` every file's hash.
+    `caveats` come from reading the table of references.
     """
 
     details: Details
     examined: list[Examined] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     unused: Sequence[tuple[str, str]] = ()
+    caveats: Sequence[Caveat] = ()
     inputs: Sequence[Input] = ()
     validation: dict[str, Section | None] = field(default_factory=dict)
     note: str = ""

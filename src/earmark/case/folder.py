@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 import msgspec
 
-from earmark.errors import InputError
+from earmark.errors import Caveat, InputError
 from earmark.findings import Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, RawFormat
 from earmark.io.exhibit import Exhibit
@@ -64,6 +64,7 @@ class Evidence:
     tables: list[Exhibit] = field(default_factory=list)
     unused: list[tuple[str, str]] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -141,9 +142,11 @@ def in_order(file: NamedPath) -> list[object]:
 
 
 def _listed(evidence: Evidence, present: dict[str, Exhibit], may_leave: bool) -> list[Reference]:
-    listed = []
+    listed, encoding = [], evidence.details.encoding or None
     for table in evidence.tables:
-        for reference in read_references(table.path):
+        for reference in read_references(
+            table.path, encoding=encoding, on_caveat=evidence.caveats.append
+        ):
             name = str(reference.path)
             if name in present or may_leave:
                 exhibit = present.get(name) or Exhibit(reference.path, evidence.audio)

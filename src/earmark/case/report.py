@@ -9,7 +9,7 @@ from earmark.case.overview import file_section, needs_attention, overview_row, w
 from earmark.findings import Finding
 from earmark.questions import case_questions
 from earmark.questions.question import Question
-from earmark.report.parts import Facts, Overview, Paragraph, Part, Section, Table, reason
+from earmark.report.parts import Caveats, Facts, Overview, Paragraph, Part, Section, Table, reason
 from earmark.report.record import record_section
 
 # A case this small is described in full; in a larger one only the files that need attention are.
@@ -94,7 +94,7 @@ def summary_section(case: Case) -> Section:
         for name, each in verdicts.items()
     ]
     facts = Facts([pair for pair in (*heading, *counts) if pair[1]])
-    return Section("Summary", f"{case.note} {sentence}".strip(), [facts])
+    return Section("Summary", f"{case.note} {sentence}".strip(), [facts, Caveats(case.caveats)])
 
 
 def _unexamined(case: Case) -> list[tuple[str, str]]:
