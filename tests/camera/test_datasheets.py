@@ -70,6 +70,27 @@ def test_a_label_finds_its_value_in_any_layout(demo, pdf, pages):
     assert (sheet.claim, sheet.unread) == ("HX-4410-LZ", [])
 
 
+@pytest.mark.parametrize(
+    ("label", "value", "expected"),
+    [
+        ("Main Stream Frame Rate", "25fps", {"frame_rate": 25}),
+        ("Sub Stream Frame Rate", "25fps", {}),
+        ("Zoom", "Optical zoom:30x, Digital zoom:16x", {"optical_zoom": 30, "digital_zoom": 16}),
+        ("Angle of View (V)", "55°", {}),
+        ("FOV", "H110°/V60°", {"horizontal_fov": (110, 110)}),
+        ("Certification", "CE, IP66", {"ip_rating": ("IP66",)}),
+        ("PoE", "IEEE 802.3af", {"power": ("PoE",)}),
+        ("PoE", "Not supported", {}),
+        ("Color / Material", "White / Aluminum", {"color": ("white",), "material": ("metal",)}),
+        ("Operating Conditions", "Up to 50°C", {}),
+    ],
+)
+def test_labels_that_the_vocabulary_lacks(demo, pdf, label, value, expected):
+    rows = [("Weight", "580 g"), (label, value), ("Shape", "dome")]
+    (sheet,) = read_observations(demo, pdf("a.pdf", table(rows)))
+    assert sheet.values == {"weight": 580, "shape": "dome", **expected}
+
+
 def test_a_page_on_its_side(demo, pdf):
     (sheet,) = read_observations(demo, pdf("a.pdf", TITLE + table(ROWS), turned=True))
     assert sheet.values == VALUES

@@ -1,6 +1,7 @@
 """What a datasheet says: its fields, its unlabelled values, and whose model it describes."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,16 +16,19 @@ from earmark.camera.reading.numerals import outside_brackets, plain
 from earmark.camera.reading.phrases import mentions_of, phrases_in
 from earmark.camera.reading.readers import problem_in, read_all
 
-_MOST_WORDS_IN_A_BULLET = 12
+_MOST_WORDS_IN_A_BULLET, _MOST_WORDS_IN_A_LABEL = 12, 6
 _LONGEST_LABEL, _LONGEST_TITLE, _LONGEST_NAME = 60, 90, 40
 _INNER_LABEL = re.compile(r"(?:^|[,;\n] *)([A-Za-z][A-Za-z. -]{3,40}?) ?[:：] *")
 _OF_THE_PACKAGE = re.compile(
     r"(?<!without )(?<!w/o )\b(?:pack|gross|ship|carton|box|bracket)", re.I
 )
-_YES = re.compile(r"yes|supports?\b|supported|profile", re.IGNORECASE)
-_NOT_ALWAYS = re.compile(r"\b(?:optional|not?|n/a|none|external|without)\b", re.IGNORECASE)
+_MAIN_STREAM = re.compile(r"main ?stream[^;\n]{0,12}?(\d{3,4} ?[x×*] ?\d{3,4})", re.IGNORECASE)
+_NOT_ALWAYS = re.compile(
+    r"\b(?:optional|not?|unsupported|n/a|none|external|without)\b", re.IGNORECASE
+)
 # These stand under any label, such as "Compliance" or "Connectors".
 _UNDER_ANY_LABEL = ("ip_rating", "protocols", "connectivity", "microphone", "speaker")
+_AS_LABELS = (*_UNDER_ANY_LABEL, "power", "wifi", "codec")
 _OF_STILL_CAMERAS = ("iso", "screen_size", "viewfinder", "builtin_flash")
 _APPENDIX = re.compile(
     r"accessor(?:y|ies)|accesorios|ordering information|available models?|.*in the box", re.I
@@ -95,13 +99,24 @@ def sheet_from(
     catalog: Catalog, name: str, text: str, title: list[str], paired: Fields, loose: list[str]
 ) -> Sheet:
     """Read a sheet from its file's name, its whole text, its title, its tables and other lines."""
-    fields = [
-        (known, _with_diameter(label, value))
-        for label, value in paired
-        for known in _names_in(catalog, label) or [label]
-    ]
+    fields, mentions = [], list(_in_title(catalog, title))
+    endings: Fields = []
+    for label, value in paired:
+        hints = list(_under_any_label(catalog, label, value))
+        names = _names_in(catalog, label)
+        guessed = [] if names else _by_ending(catalog, label, value)
+        fields += [
+            (one, _with_diameter(label, value))
+            for one in names or [label] * (not hints and not guessed)
+        ]
+        mentions += hints
+        endings += guessed
     # Prose has colons too, so a feature is first sought beside its label in a table.
-    for others in (_inner_fields(paired), fields_in(catalog, loose).fields):
+    for others in (
+        _inner_fields(paired),
+        fields_in(catalog, loose).fields,
+        endings,
+    ):
         found = _features_in(catalog, fields)
         fields += [
             (label, value)
@@ -109,15 +124,12 @@ def sheet_from(
             if _is_readable(catalog, label, value)
             and _features_in(catalog, [(label, value)]).isdisjoint(found)
         ]
-    mentions = [*_in_title(catalog, title), *_under_other_labels(catalog, paired)]
     for line in loose:
         if _APPENDIX.fullmatch(line.strip("#*: ")):
             break
         mentions += _in_a_bullet(catalog, line)
     if _features_in(catalog, fields).isdisjoint(_OF_STILL_CAMERAS):
-        # A surveillance camera's largest picture is that of its video.
-        videos = (v for n, v in fields if "video_resolution" in _features_in(catalog, [(n, v)]))
-        mentions += [("resolution", value) for value in videos]
+        mentions += _picture_sizes(catalog, fields)
     stated = [value for label, value in fields if vocabulary.role(label)[0] == "model"]
     coded = [word for line in (*stated, *title) for word in _coded(line)]
     heading = next((line for line in title if len(line) < _LONGEST_NAME), "")
@@ -132,6 +144,16 @@ def sheet_from(
         fields += [("brand", b) for b in _brands(catalog, [*stated, *title, name], coded, text)[:1]]
     site = re.search(r"(?:www\.|@)([a-z][a-z0-9-]{2,})\.[a-z]{2}", text)
     return Sheet(fields, mentions, [], title=heading, site=site[1] if site else "")
+
+
+def _picture_sizes(catalog: Catalog, fields: Fields) -> Iterator[tuple[str, str]]:
+    """A surveillance camera's largest picture is that of its video, and uses its whole sensor."""
+    for name, value in fields:
+        given = _features_in(catalog, [(name, value)])
+        if "video_resolution" in given or ("frame_rate" in given and re.search("[x×*]", value)):
+            yield "resolution", value
+        if "total_megapixels" in given:
+            yield "megapixels", value
 
 
 def _features_in(catalog: Catalog, fields: Fields) -> set[str]:
@@ -149,14 +171,26 @@ def _inner_fields(paired: Fields) -> Fields:
     """Return fields inside values, as in "Zoom | Optical zoom: 30x, Digital zoom: 16x"."""
     found = []
     for label, value in paired:
-        if not (
-            _OF_THE_PACKAGE.search(label)
-            or re.search(r"(?i)audio|alarm|stream|wi-?fi|wireless", label)
-        ):
+        if not vocabulary.says(label, "beside_the_point"):
             _, *pieces = _INNER_LABEL.split(value[:2000])
             inner = zip(pieces[::2], pieces[1::2], strict=True)
             found += [(name, text) for name, text in inner if len(name.split()) > 1]
     return found
+
+
+def _by_ending(catalog: Catalog, label: str, value: str) -> Fields:
+    """Return the field whose unknown label ends in a known one: "Main Stream Frame Rate"."""
+    words = label.split()[-_MOST_WORDS_IN_A_LABEL:]
+    if vocabulary.says(label, "beside_the_point"):
+        return []
+    endings = (" ".join(words[start:]) for start in range(1, len(words)))
+    named = (one for one in endings if _is_telling(one) and _is_readable(catalog, one, value))
+    return [(name, value) for name in itertools.islice(named, 1)]
+
+
+def _is_telling(name: str) -> bool:
+    """A "Pixel Size" is no size and a "Mount Type" no shape, but two words seldom mislead."""
+    return " " in name or name.lower() in ("power", "illuminance", "shutter", "aperture")
 
 
 def _in_title(catalog: Catalog, title: list[str]) -> Iterator[tuple[str, str]]:
@@ -166,12 +200,19 @@ def _in_title(catalog: Catalog, title: list[str]) -> Iterator[tuple[str, str]]:
     yield from (one for one in found if one[0] in ("megapixels", "wifi", "varifocal"))
 
 
-def _under_other_labels(catalog: Catalog, paired: Fields) -> Iterator[tuple[str, str]]:
-    for label, value in paired:
-        if not _NOT_ALWAYS.search(value):
-            yield from ((key, one) for key in _UNDER_ANY_LABEL for one in mentions_of(key, value))
-        if _YES.match(value) and not (found := phrases_in(catalog, label, names=False)).left_over:
-            yield from (one for one in found.mentions if one[0] != "shape")
+def _under_any_label(catalog: Catalog, label: str, value: str) -> Iterator[tuple[str, str]]:
+    """Yield the values that show what they are, whatever their label."""
+    if re.search(r"\d ?lux", value, re.IGNORECASE):
+        yield "min_illumination", value
+    if found_size := _MAIN_STREAM.search(value):
+        yield "resolution", found_size[1]
+    if re.search(r"(?i)(?:sd|tf) ?card.*\d ?[gt]b?\b", value):
+        yield "max_card", value
+    if not _NOT_ALWAYS.search(value) and re.search(r"\w", value):
+        yield from ((key, one) for key in _UNDER_ANY_LABEL for one in mentions_of(key, value))
+        # "ONVIF | Profile S", "PoE | 802.3af": the label is the value.
+        if not (found := phrases_in(catalog, label, names=False)).left_over:
+            yield from (one for one in found.mentions if one[0] in _AS_LABELS)
 
 
 def _with_diameter(label: str, value: str) -> str:
