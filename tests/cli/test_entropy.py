@@ -48,7 +48,9 @@ def test_a_long_recording_is_measured_in_windows(run, folder, monkeypatch):
 def test_bad_files_are_refused_and_undefined_values_explained(run, tmp_path):
     (tmp_path / "a.txt").write_text("1\n2\n3\n")
     (tmp_path / "b.txt").write_text("1\n2\n3\n4\n5\n")
-    short, ramp = run("entropy", tmp_path, "--json", status=1).records
+    (tmp_path / "c.txt").write_text("1e308\n1e308\n3\n4\n5\n")
+    short, ramp, huge = run("entropy", tmp_path, "--json", status=1).records
+    assert "holds 1e+308" in huge["error"]
     assert "needs at least 4 points" in short["error"]
     assert ramp["series"][0]["values"]["sample"] is None
     assert "no two templates" in ramp["caveats"][0]["text"]

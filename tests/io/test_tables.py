@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from earmark.errors import InputError, ParameterError
 from earmark.io import tables, workbooks
-from earmark.io.tables import read_rows, read_table, read_tables, write_csv
+from earmark.io.tables import read_grids, read_table, read_tables, write_csv
 from earmark.io.text import read_text
 
 COLUMNS = ("model", "size", "note")
@@ -85,7 +85,7 @@ def test_a_stated_encoding_overrules_the_guess(tmp_path):
         "Cameras, by site\n\n" + delimited(";"),
         "Exported,today\nmodel,any\n\n" + delimited(),
         delimited(lineterminator="\r"),
-        delimited(lineterminator=",\n,,,\n  \n"),
+        delimited().replace("\r\n", ",\n,,,\n  \n"),
         delimited(rows=[("", *row) for row in (COLUMNS, *ROWS)]),
         "```csv\n" + delimited() + "```\n",
     ],
@@ -106,7 +106,7 @@ def test_one_column_keeps_its_decimal_commas(tmp_path):
 
 
 def test_rows_without_a_header(tmp_path):
-    grid = read_rows(saved(tmp_path, "1,5;2,5\n\n3,5;4,5\n"))
+    (grid,) = read_grids(saved(tmp_path, "1,5;2,5\n\n3,5;4,5\n"))
     assert (grid.rows, grid.separator) == ([("1,5", "2,5"), ("3,5", "4,5")], ";")
 
 
@@ -130,8 +130,7 @@ def test_no_sheet_is_lost_in_silence(tmp_path):
     north, south = read_tables(path, expected=["model", "g"])
     assert (north.sheet, south.sheet, south.rows) == ("North", "South", [("South", "1")])
     assert [caveat.text.rpartition(": ")[2] for caveat in north.caveats] == ["'Old'.", "'Notes'."]
-    for one in (read_table(path, expected=["model", "g"]), read_rows(path)):
-        assert one.caveats[1].text.endswith("'South', 'Notes'.")
+    assert read_table(path, expected=["model", "g"]).caveats[1].text.endswith("'South', 'Notes'.")
 
 
 def test_merged_cells_errors_and_uncalculated_formulas(tmp_path):

@@ -257,7 +257,7 @@ def test_runs_of_frames_equal_single_frames(saved, monkeypatch, kind, codec, rat
 
     monkeypatch.setattr(runs, "_decoded", refuse)
     patient = open_audio(path)
-    assert (quick.duration_s, quick.bit_rate) == (4, patient.bit_rate)
+    assert (quick.duration_s, quick.bit_rate) == (patient.duration_s, patient.bit_rate)
     np.testing.assert_array_equal(*(np.concatenate([*s.all_channels()]) for s in (quick, patient)))
 
 

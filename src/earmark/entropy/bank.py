@@ -4,6 +4,7 @@ Identification" (2020), Tables 4 and 5.
 
 import functools
 import math
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +26,7 @@ SHORTEST = 5
 _CHUNK_POINTS = 4096
 _ORDERS = np.array([2.0, 3.0, 4.0, 1.0])
 # Numba would compile a kernel anew for each literal that it is called with.
-_ZERO, _ONE = np.int64(0), np.int64(1)
+_ZERO, _ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 # The key of a template that takes no part in a sort.
 _LAST = 1e300
 # No point reaches the cut that pads the first row, which is NaN for a constant series.

@@ -170,7 +170,7 @@ def _count_block(
     last = (start + _BLOCK if start + _BLOCK < length else length) - 1
     first, partners = np.int64(window[start, 0]), spread(np.int64(-1))
     if is_sample:
-        first, partners = start, _lower(longest - 1, length, below, prefixes)
+        first, partners = np.int64(start), _lower(longest - 1, length, below, prefixes)
     shorter = longer = spread(np.int64(0))
     for template in range(np.uint64(first), np.uint64(window[last, 1])):
         if is_sample and templates[template, np.uint64(longest - 1)] == length:
@@ -178,7 +178,7 @@ def _count_block(
         # The members' first ranks are consecutive, so they need no looking up.
         low = np.int64(window[template, 0]) - start
         high = (np.int64(template) if is_sample else np.int64(window[template, 1])) - start
-        low, high = low if low > 0 else 0, high if high <= last - start else last - start + 1
+        low, high = max(low, np.int64(0)), min(high, np.int64(last - start + 1))
         before = matches = partners & (load(prefixes, low * LANES) ^ load(prefixes, high * LANES))
         for k in range(1, longest):
             rank = templates[template, np.uint64(k)]

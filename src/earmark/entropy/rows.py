@@ -16,12 +16,14 @@ from earmark.jit.threads import map_threads
 
 # Points per task: enough to hide Python's share, few enough for scratch to stay in the cache.
 _CHUNK_POINTS = 16_384
+# Beyond this a sum may overflow, and kernels trust their tolerances to be numbers.
+_LARGEST = 1e300
 _FLOAT64 = np.dtype(np.float64)
 _reasons: ContextVar[list[str] | None] = ContextVar("reasons", default=None)
 
 
-class ShortSeriesError(ParameterError):
-    """A series has too few points for a measure."""
+class SeriesError(ParameterError):
+    """A series has too few points for a measure, or a value that it cannot take."""
 
 
 class UndefinedEntropyWarning(RuntimeWarning):
@@ -34,11 +36,12 @@ def as_series(x: ArrayLike, needed: int, measure: str) -> Floats:
     series = cast(Floats, x) if ready else _converted(x, measure)
     length = series.shape[-1] if series.ndim else 0
     if length < needed:
-        raise ShortSeriesError(f"{measure} needs at least {needed} points; the series has {length}")
+        raise SeriesError(f"{measure} needs at least {needed} points; the series has {length}")
     if not _all_finite(series.ravel()):
-        position = np.argwhere(~np.isfinite(series))[0].tolist()
-        raise ParameterError(
-            f"{measure} needs finite values; position {position} holds {series[*position]}"
+        position = np.argwhere(~(np.abs(series) < _LARGEST))[0].tolist()
+        raise SeriesError(
+            f"{measure} needs finite values below {_LARGEST:g}; "
+            f"position {position} holds {series[*position]}"
         )
     return series
 
@@ -57,7 +60,7 @@ def _converted(x: ArrayLike, measure: str) -> Floats:
 def _all_finite(values: Floats) -> bool:
     finite = True
     for i in range(len(values)):
-        finite &= abs(values[i]) < np.inf
+        finite &= abs(values[i]) < _LARGEST
     return finite
 
 
@@ -93,7 +96,8 @@ def warn_undefined(affected: NDArray[np.bool_] | np.bool_, reason: str) -> None:
 @contextmanager
 def undefined_reasons() -> Iterator[list[str]]:
     """Collect this thread's reasons in place of warnings, whose filters all threads share."""
-    token = _reasons.set(reasons := [])
+    reasons: list[str] = []
+    token = _reasons.set(reasons)
     try:
         yield reasons
     finally:

@@ -126,7 +126,8 @@ def sum_pairs(
         projection = projections[row]
         reach = 0.0
         for i in range(count):
-            template = np.uint64(orders[row, i])
+            # A NaN among the places could have disturbed their order.
+            template = np.uint64(min(orders[row, i], count - 1))
             if summed:
                 u, v, w = projection[0, template], projection[1, template], projection[2, template]
                 rising[i, 0], rising[i, 1] = u - v - w, 2 * v

@@ -55,9 +55,10 @@ def _forgiving_seek(file: BinaryIO) -> Any:
 def samples_of(frame: "av.AudioFrame") -> Samples:
     """Return a frame's samples, of shape (time, channels) and full scale 1."""
     kind, channels = _SAMPLE_TYPES[frame.format.packed.name], frame.layout.nb_channels
+    planes: Any = frame.planes
     if frame.format.is_planar and channels > 1:
-        return full_scale([np.frombuffer(plane, kind, frame.samples) for plane in frame.planes])
-    values = np.frombuffer(frame.planes[0], kind, frame.samples * channels)
+        return full_scale([np.frombuffer(plane, kind, frame.samples) for plane in planes])
+    values = np.frombuffer(planes[0], kind, frame.samples * channels)
     return full_scale(values.reshape(-1, channels).T)
 
 

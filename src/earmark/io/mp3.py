@@ -5,7 +5,8 @@ MP3 has no clock and often no length, so decoders pass over joins, lost bytes an
 
 import itertools
 import re
-from typing import BinaryIO, NamedTuple
+from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from earmark.io.spans import find_all, read_at
 
@@ -41,7 +42,8 @@ def _frame_sizes(version: int, rate_code: int) -> dict[bytes, int]:
 _SIZES = {_RATES[v][code]: _frame_sizes(v, code) for v in _RATES for code in range(3)}
 
 
-class Frames(NamedTuple):
+@dataclass(frozen=True)
+class Frames:
     """`count` frames that follow one another. `cuts` are places between them, first to last.
 
     The decoded samples from `skipped` up to `kept` are the recording; the rest are the encoder's.
@@ -123,7 +125,7 @@ def walk(file: BinaryIO, start: int, end: int, rate: int) -> tuple[Frames, int]:
     total = count * frames.samples_each
     skipped = 0 if delay is None else delay + _DECODER_DELAY
     kept = min(total, total - padding + _DECODER_DELAY) if count == stated else total
-    return frames._replace(skipped=skipped, kept=kept), last
+    return replace(frames, skipped=skipped, kept=kept), last
 
 
 def _encoder_header(frame: bytes) -> tuple[int | None, int | None, int] | None:

@@ -190,7 +190,7 @@ def _packets(
     import av
 
     try:
-        yield from container.demux(*streams)
+        yield from container.demux(*streams)  # type: ignore[misc]
     except IndexError:  # PyAV's answer, at the end, to a stream that appeared midway
         text = "A further track begins partway through the file, and was not read."
         log.note(Caveat("track-chosen", text))

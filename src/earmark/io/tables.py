@@ -25,7 +25,7 @@ ERROR_CELL = re.compile(r"#N/A|#(?:DIV/0|NAME|NULL|NUM|REF|VALUE|SPILL|CALC|UNCA
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 30
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[^\S\r\n]*(?=[\r\n])', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[^\S\r\n]*(?=[\r\n])', re.IGNORECASE)
 # A quoted cell left inside another shows that the row was cut at the wrong separator.
 _UNSPLIT_QUOTE = re.compile(rf'[{_SEPARATORS}]"\w')
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
@@ -88,12 +88,6 @@ def read_grids(path: PathLike, *, encoding: str | None = None) -> list[Rows]:
     if not grids:
         raise InputError(path, "the table is empty")
     return [replace(grids[0], caveats=caveats), *grids[1:]]
-
-
-def read_rows(path: PathLike, *, encoding: str | None = None) -> Rows:
-    """Return the first of `read_grids`, with a caveat that names the other sheets."""
-    first, *others = read_grids(path, encoding=encoding)
-    return replace(first, caveats=first.caveats + _unread(path, [grid.sheet for grid in others]))
 
 
 def read_tables(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import earmark
 from earmark import entropy
 from earmark._typing import Floats
-from earmark.entropy.rows import ShortSeriesError, undefined_reasons
+from earmark.entropy.rows import SeriesError, undefined_reasons
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Finding
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream
@@ -128,7 +128,7 @@ def _measure(
     with undefined_reasons() as undefined:
         try:
             parts = [_values(rows, settings) for rows in _windows(blocks, window)]
-        except ShortSeriesError as error:
+        except SeriesError as error:
             raise InputError(path, f"{name}: {error}") from error
     if not parts:
         raise InputError(path, f"{name} is shorter than one window of {window:,} points")
