@@ -1,3 +1,4 @@
+import copy
 import csv
 import shutil
 import struct
@@ -11,7 +12,10 @@ import soundfile
 from earmark import InputError
 from earmark.dsp.degradation import transcode
 from earmark.io.containers import Structure, read_structure
+from earmark.io.exhibit import Exhibit
+from earmark.io.manifests import Reference
 from earmark.origin import OriginFinding, cut_and_patch, examine, load_rules
+from earmark.questions.material import Material
 from earmark.questions.origin import OriginQuestion
 
 RATE = 16000
@@ -159,14 +163,11 @@ def test_like_takes_several_names(run, handy, short):
 
 
 def test_a_case_compares_with_what_each_device_writes(handy, saved, short, tmp_path):
-    from earmark.io.exhibit import Exhibit
-    from earmark.io.manifests import Reference
-    from earmark.questions.material import Material
-
     files = {"zoom": handy(-short, name="z.wav"), "app": saved(short, RATE, "aac", 32_000)}
     references = [Reference(path=Exhibit(path), device=name) for name, path in files.items()]
     question = OriginQuestion.for_case(Material(working=tmp_path, references=references))
-    finding = question.measurer()(Exhibit(handy(short)))
+    as_a_worker_gets_it = copy.deepcopy(question.measurer())
+    finding = as_a_worker_gets_it(Exhibit(handy(short)))
     assert finding.verdict == "as-recorded"
     assert {each.device: each.verdict for each in finding.like} == {
         "zoom": "consistent",
@@ -194,7 +195,9 @@ def test_real_files_are_named_with_nothing_against_them(data):
 def test_a_copy_by_ffmpeg_is_never_as_recorded(data, program, tmp_path, name):
     original = shutil.copy(data / "origin" / name, tmp_path)
     assert examine(original).verdict == "as-recorded"
-    copy = tmp_path / f"copy.{name.split('.')[1]}"
+    resaved = tmp_path / f"copy.{name.split('.')[1]}"
     stripped = ["-map_metadata", "-1", "-fflags", "+bitexact", "-c", "copy"]
-    subprocess.run([program("ffmpeg"), "-v", "error", "-i", original, *stripped, copy], check=True)
-    assert examine(copy).verdict != "as-recorded"
+    subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-i", original, *stripped, resaved], check=True
+    )
+    assert examine(resaved).verdict != "as-recorded"

@@ -66,8 +66,8 @@ def not_sought(heard: Heard, duration_s: float) -> Caveat:
     return Caveat(
         "not-sought",
         f"{cuts} Also not sought: a trimmed start or end; repeats under half a second, in music or "
-        f"tones{far}; earlier Opus, AMR or other speech codings; sound mixed in, synthesised or "
-        "played back to the recorder; a forged structure.",
+        f"tones{far}; earlier speech codings, and any that resampling or a coarse later coding "
+        "erased; sound mixed in, synthesised or played back; a forged structure.",
     )
 
 

@@ -23,6 +23,8 @@ _PARSERS: dict[bytes, Callable[[Source, Structure], None]] = {
     rb"(RIFF|RF64|BW64)....WAVE": read_wav,
     rb"FORM....AIF[FC]": read_aiff,
     rb"fLaC": read_flac,
+    rb"#!AMR": lambda _, found: found.note(container="amr"),
+    rb"caff": lambda _, found: found.note(container="caf"),
     rb"ID3|\xff[\xe2-\xff]": read_mpeg,
 }
 # FFmpeg lists these among the tags, but they are structure.

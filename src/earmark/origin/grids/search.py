@@ -101,22 +101,23 @@ class GridSearch:
             self._probe(excerpt, transform, profile, span)
         for transform, profiles in self._profiles.items():
             if len(profiles) > 1 and not self._layers:
-                pooled = np.sum(profiles, axis=0) / np.float32(math.sqrt(len(profiles)))
-                for own in self._own:
-                    if own.transform.frame == len(pooled):
-                        pooled[
-                            echoes(np.arange(len(pooled), dtype=float) - own.offset, len(pooled))
-                        ] = 0
-                if pooled.max() > _POOLED_PEAK:
-                    pooled[pooled < pooled.max()] = 0
-                    length_s = _POOLED_FRAMES * transform.frame / transform.rate
-                    self._probe(
-                        excerpt, transform, pooled, liveliness.liveliest(slice(0, None), length_s)
-                    )
-                    profiles.clear()
+                self._probe_pooled(excerpt, transform, liveliness)
         for transform, span in planned_step_scans(excerpt, liveliness, is_first=is_first):
             if not self._layers:
                 self._probe_steps(excerpt, transform, span)
+
+    def _probe_pooled(self, excerpt: Excerpt, transform: Transform, liveliness: Liveliness) -> None:
+        profiles, frame = self._profiles[transform], transform.frame
+        pooled = np.sum(profiles, axis=0) / np.float32(math.sqrt(len(profiles)))
+        offsets = np.linspace(0, frame, len(pooled), endpoint=False)
+        for own in self._own:
+            if (own.transform.frame, own.transform.rate) == (frame, transform.rate):
+                pooled[echoes(offsets - own.offset, frame)] = 0
+        if pooled.max() > _POOLED_PEAK:
+            pooled[pooled < pooled.max()] = 0
+            span = liveliness.liveliest(slice(0, None), _POOLED_FRAMES * frame / transform.rate)
+            self._probe(excerpt, transform, pooled, span)
+            profiles.clear()
 
     def _probe_steps(self, excerpt: Excerpt, transform: Transform, span: Span) -> bool:
         return self._probe(excerpt, transform, excerpt.scan_steps(transform, sum(span) / 2), span)
