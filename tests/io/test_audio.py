@@ -103,6 +103,21 @@ def test_limits_are_refused_by_name(tmp_path, noise, monkeypatch):
         load_audio(path)
 
 
+def test_a_misleading_name_and_a_stated_format_are_reported(tmp_path, noise):
+    soundfile.write(path := tmp_path / "call.mp3", noise[:, 0], RATE, format="WAV")
+    assert codes(load_audio(path)) == ["wrong-extension"]
+    noise[:, 0].tofile(path := tmp_path / "call.pcm")
+    stated = load_audio(path, raw=f"f32le:{RATE}")
+    assert (codes(stated), stated.samples.tolist()) == (["format-stated"], noise[:, 0].tolist())
+
+
+def test_a_faint_first_channel_gives_way_and_loading_equals_streaming(tmp_path, noise):
+    soundfile.write(path := tmp_path / "a.wav", np.tile(noise * [1e-3, 1] + [0.4, 0], (9, 1)), RATE)
+    stream, recording = open_audio(path), load_audio(path)
+    assert (stream.channel, recording.caveats) == (2, stream.caveats)
+    np.testing.assert_array_equal(recording.samples, np.concatenate(list(stream.blocks())))
+
+
 @pytest.mark.parametrize("text", ["s16le", "s16:8000", "mp3:8000", "s16le:5", "u8:8000:0"])
 def test_a_wrong_raw_format_is_explained(text):
     with pytest.raises(ParameterError):

@@ -109,6 +109,11 @@ def test_joining_values_across_an_empty_line_is_reported(read):
     assert [caveat.code for caveat in read.caveats] == ["lines-skipped"]
 
 
+def test_a_row_of_totals_is_left_out_and_named(read):
+    assert read("day,n\nMon,1\nTue,2\nTotal,3\n") == [("n", [1, 2])]
+    assert [caveat.code for caveat in read.caveats] == ["summary-skipped", "columns-skipped"]
+
+
 def test_the_user_settles_what_is_ambiguous(read):
     assert read("1,5\n2,5\n", decimal="comma") == [("column 1", [1.5, 2.5])]
     assert read("1,5\n2,5\n", decimal="point") == [("column 1", [1, 2]), ("column 2", [5, 5])]

@@ -116,7 +116,7 @@ def test_workbook_sheet_and_header_are_found(tmp_path):
     table = read_table(path, expected=["model"])
     assert table.columns == ("Model", "g")
     assert (table.rows, table.line_numbers) == ([("A", "0.3"), ("7", "670")], [5, 6])
-    assert "'About'" in table.caveats[0].text
+    assert (codes(table), "'About'" in table.caveats[0].text) == (["sheets-skipped"], True)
 
 
 def test_no_sheet_is_lost_in_silence(tmp_path):

@@ -1,9 +1,10 @@
-"""The names of the bank's features, which need no kernel."""
+"""The names of the measures and of the bank's features, which need no kernel."""
 
 import functools
 
 from earmark.errors import ParameterError
 
+MEASURES = ("shannon", "renyi", "permutation", "dispersion", "approximate", "sample", "fuzzy")
 # Tolerances in standard deviations. The paper's tables repeat 0.1 and 0.2 for sample and fuzzy
 # entropy; they are read as 0.1 to 0.4, like those of approximate entropy.
 RADII = (0.1, 0.2, 0.3, 0.4)

@@ -1,15 +1,5 @@
 """Feature selectors and a classifier, as scikit-learn estimators."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from earmark._lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from earmark.learn.nca import NCASelector
-    from earmark.learn.pnn import PNNClassifier
-    from earmark.learn.relieff import ReliefF
-
-__all__ = ["NCASelector", "PNNClassifier", "ReliefF"]
-__getattr__ = lazy_exports(
-    __name__, {"nca": ["NCASelector"], "pnn": ["PNNClassifier"], "relieff": ["ReliefF"]}
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .bank import feature_bank as feature_bank
+from .measures import approximate_entropy as approximate_entropy
+from .measures import dispersion_entropy as dispersion_entropy
+from .measures import fuzzy_entropy as fuzzy_entropy
+from .measures import permutation_entropy as permutation_entropy
+from .measures import renyi_entropy as renyi_entropy
+from .measures import sample_entropy as sample_entropy
+from .measures import shannon_entropy as shannon_entropy
+from .names import MEASURES as MEASURES
+from .names import feature_names as feature_names
+from .rows import UndefinedEntropyWarning as UndefinedEntropyWarning
