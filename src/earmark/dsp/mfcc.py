@@ -13,6 +13,9 @@ _POWER_FLOOR = 1e-10
 _RANGE_DB = 80.0
 # Values transformed at a time: few enough to stay in the processor's cache.
 _BATCH_VALUES = 2**16
+# Each filter covers few bins, so a few neighbours are applied at a time, to their own bins only.
+_BANDS_A_BLOCK = 8
+_Block = tuple[slice, slice, Samples]
 
 
 def mfcc(
@@ -41,22 +44,32 @@ def mfcc(
     batch = max(8, _BATCH_VALUES // frame_size)
     for start in range(0, len(framed), batch):
         parts = rfft(windowed(framed[start : start + batch], window)).view(np.float32)
-        np.matmul(np.square(parts, out=parts), filters, out=power[start : start + batch])
-    levels = 10 * np.log10(np.maximum(power, _POWER_FLOOR, out=power), out=power)
-    np.maximum(levels, levels.max(initial=-np.inf) - _RANGE_DB, out=levels)
+        np.square(parts, out=parts)
+        for columns, own, weights in filters:
+            np.matmul(parts[:, columns], weights, out=power[start : start + batch, own])
+    floor = max(_POWER_FLOOR, power.max(initial=0) * 10 ** (-_RANGE_DB / 10))
+    # The natural logarithm is the quick one, and the cosines carry the factor to decibels.
+    levels = np.log(np.maximum(power, floor, out=power), out=power)
     cepstra: Samples = levels @ cosines[:, :coefficients]
     return cepstra
 
 
 def deltas(rows: Samples) -> Samples:
     """Return the least-squares slope over five rows, with the end rows repeated."""
-    padded = np.pad(rows, ((2, 2), (0, 0)), "edge")
-    return np.asarray((padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10)
+    padded = np.concatenate([rows[:1], rows[:1], rows, rows[-1:], rows[-1:]])
+    slopes: Samples = padded[4:] - padded[:-4]
+    slopes *= 2
+    slopes += padded[3:-1]
+    slopes -= padded[1:-3]
+    slopes /= 10
+    return slopes
 
 
 @functools.lru_cache(maxsize=8)
-def _tables(rate: int, size: int, bands: int, top_hz: float) -> tuple[Samples, Samples, Samples]:
-    """Return the window, the triangular filters of unit area, and the orthonormal DCT."""
+def _tables(
+    rate: int, size: int, bands: int, top_hz: float
+) -> tuple[Samples, list[_Block], Samples]:
+    """Return the window, the triangular filters of unit area, and the DCT, in decibels."""
     edges = 700 * np.expm1(np.linspace(0, np.log1p(top_hz / 700), bands + 2))
     hertz = np.fft.rfftfreq(size, 1 / rate)
     triangles = [
@@ -64,8 +77,14 @@ def _tables(rate: int, size: int, bands: int, top_hz: float) -> tuple[Samples, S
         for corners in np.lib.stride_tricks.sliding_window_view(edges, 3)
     ]
     # Each bin has two rows, for the squares of its real and imaginary parts.
-    filters = np.repeat(np.transpose(triangles), 2, axis=0) * size
+    filters = np.repeat(np.transpose(triangles), 2, axis=0).astype(np.float32) * size
+    blocks = []
+    for first in range(0, bands, _BANDS_A_BLOCK):
+        own = slice(first, first + _BANDS_A_BLOCK)
+        used = filters[:, own].any(axis=1)
+        columns = slice(used.argmax(), len(used) - used[::-1].argmax())
+        blocks.append((columns, own, filters[columns, own].copy()))
     cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(bands)))
-    cosines /= np.linalg.norm(cosines, axis=0)
+    cosines *= 10 / np.log(10) / np.linalg.norm(cosines, axis=0)
     window = np.hamming(size + 1)[:-1]
-    return window.astype(np.float32), filters.astype(np.float32), cosines.astype(np.float32)
+    return window.astype(np.float32), blocks, cosines.astype(np.float32)

@@ -9,10 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._typing import Floats
 from earmark.dsp.mfcc import deltas, mfcc
 from earmark.dsp.resampling import Samples
 from earmark.io.archive import Arrays
-from earmark.learn.parzen import Floats, log_densities, squared_distances
+from earmark.learn.parzen import log_densities, squared_distances
 from earmark.voice.network.features import RATE
 
 Classifier = Literal["pnn", "svm"]
@@ -24,6 +25,8 @@ _TOP_HZ = 3600
 _BANDS = 20
 # Frames further than this under the loudest count as silence.
 _SPEECH_DEPTH_DB = 30.0
+# Between these, the level changes nothing but the zeroth coefficient.
+_USUAL_PEAKS = (0.1, 1e6)
 _PAIRS = np.triu_indices(COEFFICIENTS, 1)
 
 
@@ -32,23 +35,20 @@ def statistics(samples: Samples) -> Floats:
 
     `samples` are at `RATE`. The zeroth coefficient, the level, only picks the frames.
     """
-    cepstra = mfcc(
-        samples / (samples.std() + 1e-12),
-        RATE,
-        coefficients=COEFFICIENTS + 1,
-        bands=_BANDS,
-        top_hz=_TOP_HZ,
-    )
-    level_db, static = cepstra[:, 0] / _BANDS**0.5, cepstra[:, 1:]
-    moving = deltas(static)
-    speech = level_db > level_db.max() - _SPEECH_DEPTH_DB
-    orders = np.array([static, moving, deltas(moving)]).compress(speech, axis=1).astype(float)
-    means = np.einsum("ofc->oc", orders) / orders.shape[1]
-    orders -= means[:, None]
-    products = orders.transpose(0, 2, 1) @ orders
-    norms = np.sqrt(products.diagonal(axis1=1, axis2=2)) + 1e-12
-    correlations = products / (norms[:, :, None] * norms[:, None])
-    return np.column_stack([means, correlations[:, *_PAIRS]]).ravel()
+    peak = max(samples.max(), -samples.min()) + np.float32(1e-30)
+    level = samples if _USUAL_PEAKS[0] < peak < _USUAL_PEAKS[1] else samples / peak
+    cepstra = mfcc(level, RATE, coefficients=COEFFICIENTS + 1, bands=_BANDS, top_hz=_TOP_HZ)
+    moving = deltas(cepstra)
+    speech = np.flatnonzero(cepstra[:, 0] > cepstra[:, 0].max() - _SPEECH_DEPTH_DB * _BANDS**0.5)
+    shares = np.full(len(speech), 1 / len(speech), np.float32)
+    found = []
+    for order in (cepstra, moving, deltas(moving)):
+        rows = order.take(speech, axis=0)
+        rows -= (means := shares @ rows)
+        products = (rows.T @ rows)[1:, 1:]
+        norms = np.sqrt(products.diagonal()) + np.float32(1e-12)
+        found += [means[1:], (products / np.outer(norms, norms))[_PAIRS]]
+    return np.concatenate(found, dtype=float)
 
 
 def fit(
