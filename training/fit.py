@@ -1,142 +1,176 @@
-"""Train one window network. `python -m training.fit WORK FOLD [--steps N] [--branches ...]`
+"""Train the main network. `python -m training.fit WORK`"""
 
-The network never hears the corpora of its fold.
-"""
-
-import argparse
-from collections.abc import Callable
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from earmark.evidence.metrics import equal_error_rate
-from earmark.voice.model import shipped_model
-from earmark.voice.network import layers as shipped
+from earmark.voice.network import envelope, layers, outputs
 from earmark.voice.network.features import STEPS_PER_UNIT
-from training.corpus import FOLDS, is_held_back, load_shard
 from training.descent import descend
-from training.folding import unfold
-from training.network import WIDTHS, Network, images
+from training.network import VOICED, Network, SeamNetwork, images, seam_images, trained
+from training.prepare import BROAD, HARD
+from training.shards import load_shard, save_shard
 
-BATCH = 32
-CROP_FRAMES = 128
 MIN_VOICED_FRAMES = 20
-# Shares of natural speech, other sounds and disguised speech in a batch.
-SHARES = (0.42, 0.04, 0.54)
+# Shares of a batch.
+SHARES = {"natural": 30, "shift": 41, "tempo": 15, "formants": 3.5, "modulation": 2.2}
+SHARES |= {"resynthesis": 4.3, "unfamiliar": 2.5, "not-speech": 1.5}
+HARDER_SHARES = SHARES | {"shift": 43, "tempo": 14, "formants": 5.5, "resynthesis": 2.8}
+
+
+class Stage(NamedTuple):
+    """Training up to step `until`. The first `frozen` layers on the spectrum no longer learn."""
+
+    until: int
+    shards: int
+    shares: dict[str, float]
+    batch: int
+    crop: int
+    frozen: int
+
+
+# Short crops and frozen layers are quicker. The last stage hears windows as long as users' are.
+STAGES = (
+    Stage(8500, BROAD.shards, SHARES, batch=40, crop=128, frozen=0),
+    Stage(18000, BROAD.shards + HARD.shards, HARDER_SHARES, batch=64, crop=128, frozen=1),
+    Stage(20000, BROAD.shards + HARD.shards, HARDER_SHARES, batch=56, crop=200, frozen=2),
+)
 
 
 def class_of(row: dict) -> int:
-    if "semitones" not in row:
-        return shipped.NATURAL if row["family"] == "natural" else shipped.NOT_SPEECH
-    family = shipped.FAMILIES.index(row["family"])
-    return shipped.DISGUISES.start + 2 * family + (row["semitones"] > 0)
+    name = row["kind"]
+    if name == "shift":
+        name = f"{row['family']} {'raised' if row['semitones'] > 0 else 'lowered'}"
+    elif name == "tempo":
+        name = f"{row['family']} {'slower' if row['stretch'] > 0 else 'faster'}"
+    return outputs.CLASS_NAMES.index(name)
+
+
+def targets_of(row: dict) -> tuple[float, ...]:
+    """Return the shift, whether it kept the formants, how far they moved, and the stretch."""
+    semitones, keeps = row.get("semitones", 0), row.get("keeps_formants", False)
+    stretch = row.get("stretch", semitones * (row.get("family") in outputs.STRETCHERS[:2]))
+    known = row["kind"] in ("natural", "shift", "tempo")
+    return semitones, keeps, semitones * (not keeps) if known else np.nan, stretch
+
+
+def marks_of(work: Path, shard: Path, clips: list[np.ndarray]) -> list[np.ndarray]:
+    """Return the seam network's marks on each clip of a shard, in eight bits."""
+    path = work / "marks" / shard.name
+    if not path.exists():
+        seams = trained(SeamNetwork, work / "seams.pt")
+        joined = np.concatenate(clips)
+        with torch.no_grad():
+            parts = [seams(seam_images(part[None]))[0] for part in np.array_split(joined, 100)]
+        marks = torch.cat(parts).sigmoid() * layers.MARK_GAIN * STEPS_PER_UNIT
+        marks = marks.round().to(torch.int8).reshape(len(joined), -1).numpy()
+        split = np.split(marks, np.cumsum([len(clip) for clip in clips])[:-1])
+        save_shard(path, [{}] * len(clips), marks=split)
+    return [marks for _, marks in load_shard(path, "marks")]
 
 
 class Examples:
     """Stored features, from which batches of random crops are drawn."""
 
-    def __init__(self, work: Path, corpora: Callable[[str], bool]) -> None:
-        self.frames, self.starts, rows = [], [], []
-        for path in sorted((work / "features").glob("*.npz")):
-            for row, frames in load_shard(path, "frames"):
-                if "corpus" in row and (not corpora(row["corpus"]) or is_held_back(row)):
-                    continue
-                frames = np.pad(frames, ((0, max(0, CROP_FRAMES - len(frames))), (0, 0)), "wrap")
-                voiced = np.convolve(frames[:, -1] > 0, np.ones(CROP_FRAMES), "valid")
-                starts = np.flatnonzero(voiced >= MIN_VOICED_FRAMES * ("corpus" in row))
+    def __init__(self, work: Path, stage: Stage) -> None:
+        self.stage, self.clips, rows, crop = stage, [], [], stage.crop
+        for path in (work / "features" / f"{number:02}.npz" for number in range(stage.shards)):
+            shard = load_shard(path, "frames")
+            marked = marks_of(work, path, [frames for _, frames in shard])
+            for (row, frames), marks in zip(shard, marked, strict=True):
+                voiced = np.resize(frames[:, VOICED.start] > 0, max(crop, len(frames)))
+                counts = np.convolve(voiced, np.ones(crop), "valid")
+                least = max(MIN_VOICED_FRAMES, 0.6 * counts.max())
+                starts = np.flatnonzero(counts >= least * (row["kind"] != "not-speech"))
                 if len(starts):
-                    self.frames.append(frames)
-                    self.starts.append(starts)
+                    self.clips.append((frames, marks, starts))
                     rows.append(row)
         self.classes = np.array([class_of(row) for row in rows])
-        self.semitones = np.array([row.get("semitones", 0) for row in rows], np.float32)
-        self.keeps_formants = np.array([row.get("keeps_formants", 0) for row in rows], np.float32)
-        kinds = np.minimum(self.classes, shipped.DISGUISES.start)
-        self.cumulative = np.cumsum((SHARES / np.bincount(kinds))[kinds])
+        self.targets = np.array([targets_of(row) for row in rows], np.float32)
+        kinds = np.array([list(SHARES).index(row["kind"]) for row in rows])
+        self.cumulative = np.cumsum((list(stage.shares.values()) / np.bincount(kinds))[kinds])
 
     def batch(self, rng: np.random.Generator):
-        chosen = np.searchsorted(self.cumulative, rng.random(BATCH) * self.cumulative[-1])
-        starts = [self.starts[i][rng.integers(len(self.starts[i]))] for i in chosen]
-        crops = [self.frames[i][s : s + CROP_FRAMES] for i, s in zip(chosen, starts, strict=True)]
-        labels = (self.classes, self.semitones, self.keeps_formants)
-        rows = torch.from_numpy(np.stack(crops)).float().div_(STEPS_PER_UNIT)
-        return varied(images(rows), rng), *(torch.tensor(y[chosen]) for y in labels)
+        lots = rng.random(self.stage.batch) * self.cumulative[-1]
+        chosen = np.searchsorted(self.cumulative, lots)
+        crops = []
+        for frames, marks, starts in (self.clips[index] for index in chosen):
+            wanted = starts[rng.integers(len(starts))] + np.arange(self.stage.crop)
+            crops.append([each.take(wanted, axis=0, mode="wrap") for each in (frames, marks)])
+        inputs = varied(images(*map(np.stack, zip(*crops, strict=True))), rng)
+        return inputs, torch.tensor(self.classes[chosen]), torch.tensor(self.targets[chosen])
 
 
 def varied(inputs: dict[str, torch.Tensor], rng: np.random.Generator) -> dict[str, torch.Tensor]:
     """Tilt and mask each crop anew, so that no two passes over the stored features are alike."""
-    spectrum = inputs["spectrum"]
-    bins = spectrum.shape[3]
-    ripples = np.cos(np.arange(5)[:, None] * np.linspace(0, np.pi, bins))
-    tilt = torch.tensor(rng.normal(0, 0.1, (BATCH, 5)) @ ripples, dtype=torch.float32)
-    spectrum[:, 0] += tilt[:, None]
-    for crop in np.flatnonzero(rng.random(BATCH) < 0.4):
-        low = rng.integers(bins)
-        spectrum[crop, :, :, low : low + rng.integers(4, 16)] = 0
-    polarity = torch.tensor(rng.choice([-1, 1], (BATCH, 1, 1, 1)), dtype=torch.float32)
-    inputs["excitation"] *= polarity
+    batch = len(inputs["cues"])
+
+    def ripples(count: int, bins: int) -> torch.Tensor:
+        waves = np.cos(np.arange(count)[:, None] * np.linspace(0, np.pi, bins))
+        return torch.tensor(rng.normal(0, 0.1, (batch, count)) @ waves, dtype=torch.float32)
+
+    spectrum, bands = inputs["spectrum"], inputs["envelope"][:, : envelope.BANDS]
+    spectrum[:, 0] += ripples(5, spectrum.shape[3])[:, None]
+    bands += ripples(8, envelope.BANDS)[:, :, None, None]
+    bands.clamp_(min=envelope.FLOOR_LEVEL)
+    for crop, draw in enumerate(rng.random((batch, 3))):
+        if draw[0] < 0.4:
+            low = rng.integers(spectrum.shape[3])
+            spectrum[crop, :, :, low : low + rng.integers(4, 16)] = 0
+        if draw[1] < 0.3:
+            low = rng.integers(envelope.BANDS)
+            bands[crop, low : low + rng.integers(2, 10)] = 0
+        if draw[2] < 0.2:
+            bands[crop, rng.integers(36, envelope.BANDS) :] = envelope.FLOOR_LEVEL
+    inputs["excitation"] *= torch.tensor(rng.choice([-1, 1], (batch, 1, 1, 1)), dtype=torch.float32)
     return inputs
 
 
-def score_of(logits: torch.Tensor) -> torch.Tensor:
-    others = logits[:, : shipped.DISGUISES.start]
-    return logits[:, shipped.DISGUISES].logsumexp(1) - others.logsumexp(1)
-
-
-def crop_error_rate(network: Network, examples: Examples) -> float:
-    """Return the equal error rate on single degraded crops: a quick way to compare designs."""
-    rng = np.random.default_rng(4)
-    scores, classes = [], []
-    with torch.no_grad():
-        for inputs, labels, *_ in (examples.batch(rng) for _ in range(250)):
-            scores += score_of(network.eval()(inputs)).tolist()
-            classes += labels.tolist()
-    scores, classes = np.array(scores), np.array(classes)
-    disguised = classes >= shipped.DISGUISES.start
-    return equal_error_rate(scores[disguised], scores[classes == shipped.NATURAL])
-
-
-def loss_of(logits, classes, semitones, keeps_formants) -> torch.Tensor:
-    class_logits, disguised = logits[:, : shipped.DISGUISES.stop], semitones != 0
-    grid = torch.tensor(shipped.SEMITONE_GRID, dtype=torch.float32)
-    # Soft targets keep the estimate from snapping to the shifts that are commonest in training.
-    near = (-0.5 * ((grid - semitones[:, None]) / 0.8) ** 2).softmax(1)
-    shift = functional.cross_entropy(logits[:, shipped.SEMITONES], near, reduction="none")
-    formants = functional.binary_cross_entropy_with_logits(
-        logits[:, shipped.KEEPS_FORMANTS], keeps_formants, reduction="none"
+def loss_of(logits: torch.Tensor, classes: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    semitones, keeps_formants, formants, stretch = targets.T
+    shifted, each = semitones != 0, logits[:, outputs.CLASSES].log_softmax(1)
+    # The verdicts rest on three groups of classes, so an error between groups counts again.
+    groups = slice(0, outputs.SHIFTED.start), outputs.SHIFTED, outputs.ALTERED
+    grouped = torch.stack([each[:, group].logsumexp(1) for group in groups], 1)
+    group = (classes >= outputs.SHIFTED.start).long() + (classes >= outputs.ALTERED.start)
+    grid = torch.tensor(outputs.SEMITONE_GRID, dtype=torch.float32)
+    near = (-0.5 * ((grid - semitones[:, None]) / 0.6) ** 2).softmax(1)
+    shift = functional.cross_entropy(logits[:, outputs.SEMITONES], near, reduction="none")
+    kept = functional.binary_cross_entropy_with_logits(
+        logits[:, outputs.KEEPS_FORMANTS], keeps_formants, reduction="none"
     )
+    # How far the formants moved and how far time was stretched tell a shift from a new tempo.
+    guides = torch.stack([formants.nan_to_num(), stretch], 1) / 3
+    guided = functional.smooth_l1_loss(logits[:, -2:], guides, reduction="none", beta=0.5).sum(1)
     return (
-        functional.cross_entropy(class_logits, classes)
-        + functional.binary_cross_entropy_with_logits(score_of(logits), disguised.float())
-        + ((0.8 * shift + 0.2 * formants) * disguised).mean()
+        functional.nll_loss(each, classes)
+        + functional.nll_loss(grouped, group)
+        + ((0.8 * shift + 0.2 * kept) * shifted).mean()
+        + 0.5 * (guided * ~formants.isnan()).mean()
     )
 
 
-def fit(work: Path, fold: int, steps: int, branches: list[str], name: str, further: bool) -> None:
-    torch.manual_seed(fold)
-    network = Network(branches)
-    examples = Examples(work, lambda corpus: corpus not in FOLDS[fold])
-    if further:
-        released = {key: stacked[fold] for key, stacked in shipped_model().network.items()}
-        unfold(network, released, examples.batch(np.random.default_rng(fold))[0])
+def fit(work: Path, stage: Stage) -> None:
+    path = work / "network.pt"
+    if path.exists() and torch.load(path, weights_only=True)["steps"] >= stage.until:
+        return
+    examples = Examples(work, stage)
+    torch.manual_seed(0)
+    network = Network()
+    frozen = network.branches["spectrum"][: stage.frozen].requires_grad_(False)
 
     def loss_at(step: int) -> torch.Tensor:
-        inputs, *labels = examples.batch(np.random.default_rng([3, fold, step]))
+        frozen.eval()
+        inputs, *labels = examples.batch(np.random.default_rng([3, step]))
         return loss_of(network(inputs), *labels)
 
-    descend(network, loss_at, steps, work / f"{name}-{fold}.pt")
-    left_out = Examples(work, lambda corpus: corpus in FOLDS[fold])
-    print(f"EER on left-out crops: {crop_error_rate(network, left_out):.1%}", flush=True)
+    descend(network, loss_at, path, stage.until, range(STAGES[0].until, STAGES[-1].until))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("fold", type=int, choices=range(len(FOLDS)))
-    parser.add_argument("--steps", type=int, default=12000)
-    parser.add_argument("--branches", nargs="+", choices=WIDTHS, default=list(WIDTHS))
-    parser.add_argument("--name", default="network")
-    parser.add_argument("--further", action="store_true", help="start from the shipped weights")
-    fit(**vars(parser.parse_args()))
+    for each in STAGES:
+        fit(Path(sys.argv[1]), each)

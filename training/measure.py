@@ -1,175 +1,200 @@
-"""Print the figures of the model card. `python -m training.measure WORK`"""
+"""Print the model card's tables. `python -m training.measure WORK PART [--record] [--model FILE]`
 
-import sys
-from collections import defaultdict
+`--record` also writes the error rates into the shipped model, whose reports quote them.
+"""
+
+import argparse
+import collections
+from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from benchmarks.timing import print_table
-from earmark.evidence.metrics import equal_error_rate
-from earmark.voice.estimation import estimate
-from earmark.voice.model import shipped_model
-from earmark.voice.network.inference import WINDOW_S, Windows
+from earmark.evidence.metrics import Rate, cllr, equal_error_rate, rate
+from earmark.findings import Input
+from earmark.voice import VoiceFinding
+from earmark.voice.model import SHIPPED_PATH, Validation, VoiceModel, as_model
+from earmark.voice.scoring import holds_speech
+from earmark.voice.training import thresholds
 from earmark.voice.training.dataset import Trial
-from earmark.voice.training.evaluation import margins
 from earmark.voice.training.fitting import fit_model
 from earmark.voice.verdict import judge
-from training import release
-from training.corpus import FOLDS
-from training.rotation import CONDITIONS, Heard, fold_of, heard_left_out
-from training.shift import TEST_SHIFTS
+from training.corpora import Part
+from training.hearing import Heard, heard, joined, selected
+from training.trials import SHIFTS
 
-LARGE_SHIFT = 4
+Found = list[tuple[dict, VoiceFinding]]
 
-
-class Scored:
-    """Test clips with their distance above the threshold; minus infinity if inconclusive."""
-
-    def __init__(self, heard: Heard, above: np.ndarray | None = None) -> None:
-        self.heard, self.rows = heard, [row for row, _ in heard]
-        self.above = margins(trials_of(heard), shipped_model()) if above is None else above
-        self.shift = self.column("semitones", 0)
-        self.judged, self.flagged = np.isfinite(self.above), self.above > 0
-        self.natural = self.judged & (self.shift == 0)
-        self.disguised = self.judged & (self.shift != 0)
-
-    def column(self, name: str, missing: object = "") -> np.ndarray:
-        return np.array([row.get(name, missing) for row in self.rows])
-
-    def eer(self, targets: np.ndarray | bool = True, others: np.ndarray | bool = True) -> str:
-        sides = self.above[self.disguised & targets], self.above[self.natural & others]
-        return f"{equal_error_rate(*sides):.1%}"
-
-    def share(self, among: np.ndarray) -> str:
-        return f"{self.flagged[among].mean():.1%}"
-
-    def summary(self, among: np.ndarray | bool = True) -> list[object]:
-        large = self.disguised & among & (np.abs(self.shift) >= LARGE_SHIFT)
-        natural = self.natural & among
-        return [natural.sum(), self.eer(among, among), self.share(natural), self.share(large)]
+VERDICTS = ("disguised", "altered", "not-detected", "inconclusive")
+MATERIAL = {
+    "development": "the development clips, which also set the thresholds",
+    "final": "clips of up to 6 s whose speakers and rooms had no part in training or calibration",
+}
+CALLS = 100
+EER_GROUPS = ("adults", "opus")
+HEADLINES = ("Method", "EER", "EER, Opus", "Natural accused", "Shifts of 4 or 8 caught")
+HEADLINES += ("Tempo accused", "Codec 2 accused", "Modulation accused", "Error")
 
 
-def trials_of(heard: Heard) -> list[Trial]:
-    return [Trial(row["speaker"], windows, row.get("tool")) for row, windows in heard]
+def finding_of(clip, model: VoiceModel) -> VoiceFinding:
+    return judge({None: clip}, model, Input(""), clip.end_s.max(initial=0))
 
 
-def paper_margins(heard: Heard, method: str) -> np.ndarray:
-    """Put the paper's classifier through the same rotation."""
-    folds, trials = np.array([fold_of(row) for row, _ in heard]), trials_of(heard)
-    above = np.empty(len(heard))
-    for fold in range(len(FOLDS)):
-        model = fit_model([trials[i] for i in np.flatnonzero(folds != fold)], method, 0.05)
-        above[folds == fold] = margins([trials[i] for i in np.flatnonzero(folds == fold)], model)
-    return above
+def found(trials: Heard, model: VoiceModel) -> Found:
+    return [(row, finding_of(clip, model)) for row, clip in trials]
 
 
-def print_by_tool(clean: Scored) -> None:
-    tail = shipped_model().settings.interval_tail
-    caught = np.flatnonzero(clean.disguised & clean.flagged)
-    found = [estimate(clean.heard[i][1].logits, clean.heard[i][1].voiced_s, tail) for i in caught]
-    truth, tools = clean.shift[caught], clean.column("tool")
-    error = np.abs([each.semitones for each in found] - truth)
-    low, high = np.transpose([each.interval for each in found])
-    covered = (low <= truth) & (truth <= high)
-    named = clean.column("family")[caught] == [each.family for each in found]
-
-    def row(name: str, mask: np.ndarray) -> list[object]:
-        cells = [clean.flagged[clean.disguised & mask & (clean.shift == s)] for s in TEST_SHIFTS]
-        own = mask[caught]
-        shares = [f"{each.mean():.0%}" for each in (*cells, covered[own], named[own])]
-        return [name, clean.eer(mask), *shares, f"{error[own].mean():.2f}"]
-
-    masks = {str(tool): tools == tool for tool in np.unique(tools)[1:]} | {"all": tools != ""}
-    shifts = [f"{shift:+}" for shift in TEST_SHIFTS]
-    columns = ("Tool", "EER", *shifts, "Interval covers", "Family right", "Error, semitones")
-    print_table("Caught, by tool and shift", columns, (row(*each) for each in masks.items()))
-    print(f"\nMedian width of the interval: {np.median(high - low):.1f} semitones")
+def share(trials: Found, *verdicts: str) -> Rate:
+    outcomes = [finding.verdict in verdicts for _, finding in trials]
+    return rate(outcomes, [row["speaker"] for row, _ in trials])
 
 
-def print_transfer(heard: Heard) -> None:
-    """Set threshold and interval without a group's corpora, and try them on that group."""
+def ratios(trials: Found) -> list[float]:
+    return [finding.log10_lr for _, finding in trials]
+
+
+def large(trials: Found) -> Found:
+    return [(row, finding) for row, finding in trials if abs(row["semitones"]) >= 4]
+
+
+def errors(trials: Found) -> tuple[str, str]:
+    """Return the mean error of the shifts that were given, and how often the interval held."""
+    given = [(row["semitones"], each) for row, each in trials if each.semitones is not None]
+    error = np.mean([abs(truth - each.semitones) for truth, each in given])
+    held = [low <= truth <= high for truth, e in given for low, high in [e.semitones_interval]]
+    return f"{error:.2f}", f"{np.mean(held):.0%}"
+
+
+def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    header = list(columns)
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print()
+
+
+def by_verdict(trials: Found) -> None:
+    groups = collections.defaultdict(list)
+    for row, finding in trials:
+        name = row["kind"]
+        if name == "shift":
+            name = "shift of 2" if abs(row["semitones"]) == 2 else "shift of 4 or 8"
+        elif name == "tempo":
+            name = "slowed" if row["tempo"] < 1 else "sped up"
+        groups[name, row["group"]].append((row, finding))
     rows = []
-    for fold, corpora in enumerate(FOLDS):
-        settings = release.calibrated([c for c in heard if fold_of(c[0]) != fold], {}).settings
-        own = release.judged([clip for clip in heard if fold_of(clip[0]) == fold])
-        above = release.scores_of(own, settings.search_penalty) - settings.threshold
-        scored = Scored(own, above)
-        caught = [own[i] for i in np.flatnonzero(scored.disguised & scored.flagged)]
-        covered = release.coverage(caught, settings.interval_tail)
-        rows.append([", ".join(corpora), *scored.summary(), f"{covered:.1%}"])
-    print_table(
-        "Settings from the other groups alone", ("Group", *COLUMNS, "Interval covers"), rows
+    for (name, group), members in groups.items():
+        rates = [share(members, verdict) for verdict in VERDICTS]
+        counts = len(members), rates[0].sources, f"{rates[0].low:.1%} to {rates[0].high:.1%}"
+        rows.append((name, group, *counts[:2], *(f"{r.value:.1%}" for r in rates), counts[2]))
+    print_table(("Change", "Speech", "Clips", "Speakers", *VERDICTS, "Disguised, 95%"), rows)
+
+
+def by_tool(shifted: Found) -> None:
+    tools = sorted({row["tool"] for row, _ in shifted})
+    rows = []
+    for name, own in (*((tool, selected(shifted, tool=tool)) for tool in tools), ("all", shifted)):
+        cells = ([each for each in own if each[0]["semitones"] == shift] for shift in SHIFTS)
+        shares = (f"{share(cell, 'disguised').value:.0%}" for cell in cells)
+        rows.append((name, *shares, *errors(own)))
+    print_table(("Tool", *(f"{shift:+}" for shift in SHIFTS), "Error", "Interval holds"), rows)
+
+
+def headline(name: str, trials: Found) -> tuple[str, ...]:
+    def of(kind: str, group: str = "adults") -> Found:
+        return selected(trials, kind=kind, group=group)
+
+    rates = (
+        *(equal_error_rate(ratios(of("shift", g)), ratios(of("natural", g))) for g in EER_GROUPS),
+        *(share(each, "disguised").value for each in (of("natural"), large(of("shift")))),
+        *(share(of(kind), "disguised").value for kind in ("tempo", "codec2", "modulation")),
+    )
+    return name, *(f"{each:.1%}" for each in rates), errors(of("shift"))[0]
+
+
+def long_calls(trials: Heard, model: VoiceModel) -> None:
+    """Join clips into calls, a new speaker in each turn, and shift one turn by 4 or 8."""
+    rng = np.random.default_rng(0)
+    trials = [each for each in selected(trials, group="adults") if holds_speech(each[1])]
+    natural, shifted = selected(trials, kind="natural"), large(selected(trials, kind="shift"))
+    rows = []
+    for turns in (5, 50, 600):
+        counts = np.zeros(4)
+        for _ in range(CALLS):
+            clips = [natural[index][1] for index in rng.integers(len(natural), size=turns)]
+            verdict = finding_of(joined(clips), model).verdict
+            clips[turn := turns // 2] = shifted[rng.integers(len(shifted))][1]
+            start_s, end_s = (joined(clips[:count]).end_s[-1] for count in (turn, turn + 1))
+            listed = [
+                each.verdict
+                for each in finding_of(joined(clips), model).timeline
+                if each.start_s < end_s and each.end_s > start_s
+            ]
+            counts += (
+                verdict == "disguised",
+                verdict == "altered",
+                "disguised" in listed,
+                any(listed),
+            )
+        rows.append((turns, *(f"{count / CALLS:.0%}" for count in counts)))
+    columns = ("Natural: disguised", "Natural: altered", "Turn disguised", "Turn listed at all")
+    print_table(("Turns", *columns), rows)
+
+
+def validation_of(trials: Found, part: Part) -> Validation:
+    natural, shifted = selected(trials, kind="natural"), selected(trials, kind="shift")
+    clean = [ratios(selected(each, group="adults")) for each in (shifted, natural)]
+    others = selected(trials, kind="tempo codec2 formants modulation")
+    rates = {
+        thresholds.FALSE_ALARMS: share(natural, "disguised"),
+        "natural speech called altered": share(natural, "altered"),
+        "natural speech left undecided": share(natural, "inconclusive"),
+        "shifts of 4 or 8 semitones called disguised": share(large(shifted), "disguised"),
+        "shifts of 2 to 8 semitones not detected": share(shifted, "not-detected"),
+        "other changes called disguised": share(others, "disguised"),
+        "other changes not detected": share(others, "not-detected"),
+    }
+    return Validation(
+        material=MATERIAL[part],
+        natural_clips=len(natural),
+        disguised_clips=len(shifted),
+        equal_error_rate=round(equal_error_rate(*clean), 4),
+        false_alarms=rates[thresholds.FALSE_ALARMS].value,
+        caught=share(shifted, "disguised").value,
+        cllr=round(cllr(*clean), 3),
+        rates=rates,
     )
 
 
-def print_lengths(heard: Heard) -> None:
-    settings, natural = shipped_model().settings, release.natural_only(release.judged(heard))
-    scores = [
-        release.long_scores(natural, n, settings.search_penalty, 1) for n in release.LONG_WINDOWS
-    ]
-    rows = [
-        (2 * windows, f"{np.mean(each > settings.threshold):.1%}")
-        for windows, each in zip(release.LONG_WINDOWS, scores, strict=True)
-    ]
-    print_table("Natural clips joined (simulated)", ("Seconds", "False alarms"), rows)
+def paper_model(work: Path, method: str, network: dict[str, np.ndarray]) -> VoiceModel:
+    """Fit the paper's classifier to the clean adult speech of the development part."""
+    clean = selected(heard(work, "development", network), kind="natural shift", group="adults")
+    trials = [Trial(row["speaker"], clip, row.get("tool")) for row, clip in clean]
+    return fit_model(trials, method, thresholds.DEFAULT_FALSE_ALARMS)
 
 
-def joined(clips: list[Windows]) -> tuple[Windows, np.ndarray]:
-    """Return clips as one recording, and the clip that each of its windows came from."""
-    _, _, *columns = map(np.concatenate, zip(*(clip[:-1] for clip in clips), strict=True))
-    starts = WINDOW_S * np.arange(len(columns[0]), dtype=float)
-    origin = np.repeat(np.arange(len(clips)), [len(clip.start_s) for clip in clips])
-    return Windows(starts, starts + WINDOW_S, *columns, 0), origin
-
-
-def print_calls(heard: Heard) -> None:
-    """Hide clips with one shift of 4 or more, by one tool, among natural clips."""
-    rng, kinds = np.random.default_rng(0), defaultdict(list)
-    for row, windows in release.judged(heard):
-        kinds[row.get("tool"), row.get("semitones", 0)].append(windows)
-    natural = kinds.pop((None, 0))
-    disguises = [clips for (_, shift), clips in kinds.items() if abs(shift) >= LARGE_SHIFT]
-    rows = []
-    for turns, hidden in ((3, 3), (15, 1), (15, 7), (150, 3), (900, 3)):
-        found, marks, truths = [], [], []
-        for disguised in disguises * 2:
-            is_hidden = rng.permutation(turns) < hidden
-            pools = [disguised if each else natural for each in is_hidden]
-            call, origin = joined([pool[rng.integers(len(pool))] for pool in pools])
-            timeline = judge({None: call}, shipped_model()).get("timeline", ())
-            found.append(bool(timeline))
-            if timeline:
-                marks += [any(s.start_s <= t < s.end_s for s in timeline) for t in call.start_s]
-                truths += is_hidden[origin].tolist()
-        marked, truth = np.array(marks), np.array(truths)
-        shares = np.mean(found), marked[truth].mean(), truth[marked].mean()
-        rows.append([turns, hidden, *(f"{share:.0%}" for share in shares)])
-    columns = ("Turns", "Disguised", "Calls caught", "Disguise marked", "Marks right")
-    print_table("Calls made of clips (simulated)", columns, rows)
-
-
-COLUMNS = ("Natural clips", "EER", "False alarms", "Caught, shifts of 4 or more")
-
-
-def main(work: Path) -> None:
-    weights = shipped_model().arrays
-    heard = heard_left_out(work, "clean", weights)
-    clean = Scored(heard)
-    corpora = release.populations(clean.rows).items()
-    print_table("By corpus", ("Corpus", *COLUMNS), ([n, *clean.summary(m)] for n, m in corpora))
-    for corpus, mask in corpora:
-        if left := np.sum(mask & ~clean.judged):
-            print(f"Inconclusive in {corpus}: {left} of {mask.sum()} clips")
-    print_by_tool(clean)
-    by_condition = ([c, *Scored(heard_left_out(work, c, weights)).summary()] for c in CONDITIONS)
-    print_table("By condition", ("Condition", *COLUMNS), by_condition)
-    print_transfer(heard)
-    print_lengths(heard)
-    print_calls(heard)
-    by_method = ([m, *Scored(heard, paper_margins(heard, m)).summary()] for m in ("pnn", "svm"))
-    print_table("The paper's classifiers, clean", ("Method", *COLUMNS), by_method)
+def main(work: Path, part: Part, record: bool, model: Path | None) -> None:
+    measured = as_model(model)
+    trials = heard(work, part, measured.network)
+    findings = found(trials, measured)
+    by_verdict(findings)
+    by_tool(selected(findings, kind="shift", group="adults"))
+    rows = [headline("network", findings)]
+    if model is None and part == "final":
+        paper = {method: paper_model(work, method, measured.network) for method in ("pnn", "svm")}
+        rows += [headline(method, found(trials, fitted)) for method, fitted in paper.items()]
+    print_table(HEADLINES, rows)
+    long_calls(trials, measured)
+    if record and model is None:
+        validation = validation_of(findings, part)
+        settings = msgspec.structs.replace(measured.settings, validation=validation)
+        VoiceModel(settings, measured.arrays).save(SHIPPED_PATH)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("part", choices=MATERIAL)
+    parser.add_argument("--record", action="store_true")
+    parser.add_argument("--model", type=Path, help="measure a saved model instead")
+    main(**vars(parser.parse_args()))

@@ -1,26 +1,12 @@
 """Sounds that are not speech, so that the network learns to give no opinion on them."""
 
-import os
-from pathlib import Path
-
 import numpy as np
-import soundfile
-import soxr
 
-from training import acoustics
-from training.corpus import RATE
+from training import acoustics, filters
+from training.acoustics import RATE
 
-LENGTH = 2 * RATE
+LENGTH = 5 * RATE // 2
 TIME = np.arange(LENGTH) / RATE
-# Debian's asterisk-moh-opsound-wav. The last track in name order is kept for testing.
-MUSIC = Path(os.environ.get("EARMARK_MUSIC", "/usr/share/asterisk/moh"))
-
-
-def music_tracks() -> list[np.ndarray]:
-    tracks = [soundfile.read(path, dtype="float32") for path in sorted(MUSIC.glob("*.wav"))]
-    if not tracks:
-        raise SystemExit(f"no music in {MUSIC}: install asterisk-moh-opsound-wav")
-    return [soxr.resample(samples, rate, RATE) for samples, rate in tracks]
 
 
 def harmonic(hertz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -36,7 +22,7 @@ def melody(rng: np.random.Generator) -> np.ndarray:
     sound = np.zeros(LENGTH)
     for _ in range(rng.integers(1, 5)):
         beat_s, lowest = rng.uniform(0.1, 1), rng.uniform(60, 500)
-        notes = lowest * 2 ** (rng.integers(0, 15, 21)[(TIME / beat_s).astype(int)] / 12)
+        notes = lowest * 2 ** (rng.integers(0, 15, 26)[(TIME / beat_s).astype(int)] / 12)
         vibrato = 1 + rng.choice([0, 0.005, 0.02]) * np.sin(2 * np.pi * rng.uniform(4, 7) * TIME)
         age = TIME % beat_s
         envelope = np.minimum(1, age / rng.uniform(0.001, 0.06)) * np.exp(-age * rng.uniform(0, 9))
@@ -58,18 +44,15 @@ def bursts(rng: np.random.Generator) -> np.ndarray:
     noise = acoustics.coloured_noise(LENGTH, rng)
     if rng.random() < 0.4:
         centre, width = 80 * 2 ** rng.uniform(0, 4), rng.uniform(10, 150)
-        noise = acoustics.filtered(noise, RATE, lambda hz: 35 / (1 + ((hz - centre) / width) ** 2))
+        noise = filters.filtered(noise, RATE, lambda hz: 35 / (1 + ((hz - centre) / width) ** 2))
     age = TIME % rng.uniform(0.1, 0.9)
     swell = 1.1 + np.sin(2 * np.pi * rng.uniform(0.5, 6) * TIME)
     return noise / noise.std() * [1, swell, np.exp(-age * rng.uniform(5, 40))][rng.integers(3)]
 
 
-def sound(tracks: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Return two seconds of music, tones or noise."""
-    if rng.random() < 0.4:
-        track = tracks[rng.integers(len(tracks))]
-        start = rng.integers(len(track) - 2 * LENGTH)
-        return soxr.resample(track[start : start + 2 * LENGTH], 2 ** rng.uniform(-0.6, 0.6), 1)[
-            :LENGTH
-        ]
+def sound(surroundings: acoustics.Surroundings, rng: np.random.Generator) -> np.ndarray:
+    """Return a few seconds of music, tones or noise."""
+    if rng.random() < 0.55:
+        urn = surroundings.music if rng.random() < 0.65 else surroundings.noises
+        return surroundings.background(urn, LENGTH, RATE, rng)
     return [melody, signal_tones, bursts][rng.integers(3)](rng).astype(np.float32)

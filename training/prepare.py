@@ -1,88 +1,179 @@
-"""Degrade and analyse. `python -m training.prepare WORK NUMBER...`
+"""Make and analyse training examples. `python -m training.prepare WORK`
 
-Shard N holds one round of shifted speech, fresh natural speech and other sounds, all passed through
-the same random rooms, noise and codecs. Features are stored in eight bits.
+Each excerpt is recorded anew, changed in a few ways or left alone, and sent through a channel.
+Features are stored in eight bits.
 """
 
-import io
+import functools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import soundfile
 
-from earmark.dsp.degradation import TELEPHONE_BAND_HZ, band_limit, transcode
 from earmark.dsp.resampling import resample
 from earmark.voice.network import features
-from training import acoustics, nonspeech
-from training.corpus import RATE, load_shard, normalised, save_shard
-from training.network import feature_rows
-from training.shift import excerpts
+from earmark.voice.network.envelope import envelope
+from training import effects, filters, nonspeech, synthetic
+from training.acoustics import RATE, Surroundings, mixed
+from training.corpora import Recording, Urn, liveliest, normalised, read, recordings
+from training.shards import save_shard
+from training.shifting import TOOLS, speed
 
-OTHER_SOUNDS = 150
+EXCERPTS_PER_SHARD = 280
+CLIP_S = 2.4
+# Enough for most of a clip to be left when the excerpt is sped up.
+EXCERPT_S = 4.0
+# Lowering a voice drops pieces of waveform, which is harder to hear than repeating them.
+LOWERED_SHARE = 0.56
+# A natural voice is played this many semitones faster or slower, to stand for another speaker.
+# The children are six or older, so theirs go further up.
+OTHER_SPEAKER, YOUNGER_CHILD = 0.9, 2.5
+
+Example = tuple[dict, np.ndarray]
 
 
-def through_gsm(samples: np.ndarray) -> np.ndarray:
-    coded = io.BytesIO()
-    soundfile.write(coded, samples.clip(-1, 1), features.RATE, "GSM610", format="WAV")
-    coded.seek(0)
-    return soundfile.read(coded, len(samples), dtype="float32")[0]
+class Mix(NamedTuple):
+    """What some shards hold: shares of changes, draws of tools that differ from the usual."""
+
+    shards: int
+    changes: dict[str, float]
+    draws: dict[str, float]
+    changes_an_excerpt: int
+    largest_shift: float
 
 
-def delivered(samples: np.ndarray, music: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Return the sound at the analysis rate, after whatever may follow a disguise."""
-    if rng.random() < 0.45:
-        samples = acoustics.recorded(samples, RATE, rng)
-    if rng.random() < 0.04:
-        samples = acoustics.mixed(samples, nonspeech.sound(music, rng), rng.uniform(12, 30))
-    samples = normalised(samples) * np.float32(rng.uniform(0.1, 1))
-    if rng.random() < 0.2:
-        samples = band_limit(samples, RATE, *TELEPHONE_BAND_HZ)
-    codec, rate, kilobits = "", RATE, 0
-    if (draw := rng.random()) < 0.2:
-        codec, kilobits = "opus", rng.choice([10, 12, 16, 16, 24])
-    elif draw < 0.35:
-        codec, rate, kilobits = "mp3", rng.choice([RATE, RATE, 32000]), rng.choice([16, 24, 32, 32])
-    elif draw < 0.38:
-        codec, kilobits = "aac", rng.choice([16, 24, 32])
-    elif draw < 0.43:
-        return through_gsm(resample(samples, RATE, features.RATE))
-    elif draw < 0.48:
-        codec, rate, kilobits = "pcm_mulaw", 8000, 64
-    if codec:
-        samples = resample(samples, RATE, rate)
-        samples = transcode(samples, int(rate), codec, 1000 * int(kilobits), voip=draw < 0.1)
-    return resample(samples, rate, features.RATE)
+BROAD = Mix(
+    40, {"shift": 60, "tempo": 24, "formants": 6, "modulation": 4.5, "resynthesis": 5.5}, {}, 2, 13
+)
+# What a network trained on the broad mix gets wrong most often, by tools that are quick to run.
+HARD = Mix(
+    8,
+    {"shift": 62, "tempo": 13, "formants": 22, "modulation": 3},
+    {"praat": 22, "speed": 8, "plain-vocoder": 4, "rubberband": 0.5, "world": 0, "delay-line": 0},
+    3,
+    10,
+)
 
 
 def packed(samples: np.ndarray) -> np.ndarray:
-    return np.rint(feature_rows(samples) * features.STEPS_PER_UNIT).astype(np.int8)
+    """Return the features of samples at `RATE`, side by side."""
+    narrow = features.extract(resample(samples, RATE, features.RATE))
+    count = min(len(narrow.cues), len(wide := envelope(samples)))
+    rows = np.hstack([part[:count].reshape(count, -1) for part in (wide, *narrow)], dtype="f")
+    return np.rint(rows * features.STEPS_PER_UNIT).astype(np.int8)
 
 
-def sources(work: Path, number: int, music, rng) -> Iterator[tuple[dict, np.ndarray]]:
-    for row, samples in load_shard(work / "shifted" / f"{number:02}.npz", "audio"):
-        yield row, samples.astype(np.float32)
-    for row, samples in excerpts(rng):
-        if rng.random() < 0.6:
-            yield row | {"family": "natural"}, samples
-    for _ in range(OTHER_SOUNDS):
-        yield {"family": "not-speech"}, nonspeech.sound(music, rng)
+@functools.cache
+def _same_source(source: str) -> list[Recording]:
+    return [each for each in recordings("training", "words", "unfamiliar") if each.source == source]
 
 
-def main(work: Path, numbers: list[int]) -> None:
-    music = nonspeech.music_tracks()[:-1]
-    for number in numbers:
+def excerpt_of(recording: Recording, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+    """Return a few seconds of one voice, at a rate that a tool might be run at."""
+    samples, own_rate = read(recording.path, 15)
+    while recording.kind != "speech" and len(samples) < CLIP_S * own_rate:
+        others = _same_source(recording.source)
+        if len(others) == 1:
+            others = [e for e in recordings("training", recording.kind) if e[1] == recording.corpus]
+        more = resample(*read(others[rng.integers(len(others))].path, 15), own_rate)
+        samples = np.append(samples, more)
+    rates = [8000, RATE, 22050, 24000, 44100, 48000]
+    shares = [5, 45, 15, 21, 7, 7] if own_rate > RATE else [7, 85, 3, 1, 2, 2]
+    rate = int(rng.choice(rates, p=np.array(shares) / 100))
+    upward = YOUNGER_CHILD if recording.corpus == "children" else OTHER_SPEAKER
+    semitones = rng.uniform(-OTHER_SPEAKER, upward) * (rng.random() < 0.7)
+    if recording.kind == "unfamiliar":
+        semitones = rng.uniform(-3, 3)
+    samples = liveliest(samples, own_rate, EXCERPT_S, rng)
+    samples = resample(samples, own_rate * 2 ** (semitones / 12), rate) * rng.choice([-1, 1])
+    return normalised(np.pad(samples, (0, max(0, rate - len(samples))))), rate
+
+
+def _drawn(shares: dict[str, float], rng: np.random.Generator) -> str:
+    return str(rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values())))
+
+
+def changed(samples: np.ndarray, rate: int, mix: Mix, rng: np.random.Generator) -> Example:
+    def needed(stretch: float = 0) -> np.ndarray:
+        return liveliest(samples, rate, (CLIP_S + 0.15) * 2 ** (-stretch / 12), rng)
+
+    kind = _drawn(mix.changes, rng)
+    if kind in effects.EFFECTS:
+        return {"kind": kind}, effects.EFFECTS[kind](needed(), rate, rng)
+    if kind == "tempo":
+        draws = {name: tool.draws for name, tool in TOOLS.items() if tool.stretch} | {"praat": 1.5}
+    else:
+        draws = {name: tool.draws for name, tool in TOOLS.items()} | mix.draws
+    name = _drawn(draws, rng)
+    tool = TOOLS[name]
+    row = {"kind": kind, "tool": name, "family": tool.family}
+    if kind == "tempo":
+        stretch = rng.triangular(0.6, 0.9, 9) if rng.random() < 0.58 else -rng.triangular(1, 3, 14)
+        return row | {"stretch": stretch}, tool.stretch(needed(stretch), rate, stretch, rng)
+    direction = -1 if rng.random() < LOWERED_SHARE else 1
+    # A small change of speed leaves no trace: it would only teach the network to guess.
+    least = (2.2 if direction < 0 else 3.2) if name == "speed" else 1.2
+    semitones = direction * rng.triangular(least, least + 2, mix.largest_shift)
+    made, keeps = tool.shift(needed(-semitones * (name == "speed")), rate, semitones, rng)
+    if abs(semitones) > 5 and rng.random() < 0.015:
+        made = filters.through_codec2(normalised(made), rate, rng.choice(effects.CODEC2_MODES))
+        row["family"] = "vocoder"
+    return row | {"semitones": semitones, "keeps_formants": keeps}, made
+
+
+def examples(around: Surroundings, mix: Mix, rng: np.random.Generator) -> Iterator[Example]:
+    """Yield one shard's examples, at `RATE` and not yet sent through a channel."""
+    voices = Urn(recordings("training", "speech", "words"))
+    unfamiliar = Urn(recordings("training", "unfamiliar"))
+    for _ in range(EXCERPTS_PER_SHARD):
+        recording = voices.draw(rng)
+        samples, rate = excerpt_of(recording, rng)
+        if rng.random() < 0.65:
+            samples = around.recorded(samples, rate, rng)
+        if rng.random() < 0.07:
+            samples = resample(filters.coded(resample(samples, rate, RATE), RATE, rng), RATE, rate)
+        about = {"corpus": recording.corpus}
+        yield about | {"kind": "natural"}, resample(samples, rate, RATE)
+        for _ in range(mix.changes_an_excerpt):
+            row, made = changed(samples, rate, mix, rng)
+            # What takes long to make is sent through two channels.
+            for _ in range(2 if "tool" in row and TOOLS[row["tool"]].slow else 1):
+                yield about | row, resample(made, rate, RATE)
+        if rng.random() < 0.045:
+            crowd = resample(samples, rate, RATE)
+            for _ in range(rng.choice([1, 1, 2, 4])):
+                crowd = mixed(crowd, around.other_voice(len(crowd), RATE, rng), rng.uniform(0, 5))
+            yield {"kind": "unfamiliar"}, around.recorded(crowd, RATE, rng)
+        if rng.random() < 0.07:
+            cry, rate = excerpt_of(unfamiliar.draw(rng), rng)
+            yield {"kind": "unfamiliar"}, around.recorded(resample(cry, rate, RATE), RATE, rng)
+        if rng.random() < 0.07:
+            yield {"kind": "not-speech"}, nonspeech.sound(around, rng)
+    for engine in ("espeak-ng", "espeak-ng", "espeak-ng", "flite", "flite", "festival"):
+        samples, rate, _ = synthetic.spoken(engine, "training", 2 + 2 * (engine == "festival"), rng)
+        for piece in np.array_split(samples, max(1, len(samples) // round(CLIP_S * rate))):
+            piece = speed(piece, rate, rng.uniform(-1.5, 1.5) * rng.integers(2))
+            yield {"kind": "resynthesis"}, resample(piece, rate, RATE)
+
+
+def prepare(work: Path) -> None:
+    around = Surroundings("training")
+    for number, mix in enumerate([BROAD] * BROAD.shards + [HARD] * HARD.shards):
         path = work / "features" / f"{number:02}.npz"
-        if not path.exists():
-            rng = np.random.default_rng([2, number])
-            made = [
-                (row, packed(delivered(samples, music, rng)))
-                for row, samples in sources(work, number, music, rng)
-            ]
-            save_shard(path, [row for row, _ in made], frames=[frames for _, frames in made])
-            print(path, flush=True)
+        if path.exists():
+            continue
+        rng = np.random.default_rng([1, number])
+        rows, frames = [], []
+        for row, samples in examples(around, mix, rng):
+            if len(samples) > 0.8 * RATE and samples.std() > 1e-6:
+                clip = liveliest(normalised(samples), RATE, CLIP_S, rng)
+                rows.append(row)
+                frames.append(packed(around.delivered(clip, row.get("semitones", 0) < 0, rng)))
+        save_shard(path, rows, frames=frames)
+        print(path, len(rows), flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [int(number) for number in sys.argv[2:]])
+    prepare(Path(sys.argv[1]))
