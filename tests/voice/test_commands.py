@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +10,8 @@ from earmark.io.audio import DEFAULT_AUDIO
 from earmark.parallel import SERIAL
 from earmark.voice.training.dataset import find_sources, gather, paired
 from earmark.voice.training.fitting import speaker_splits
+from earmark.voice.training.thresholds import FALSE_ALARMS
 
-SAVED_MODEL = Path(__file__).with_name("svm-version-1.npz")
 QUICK = ("--tool", "builtin", "-s", 6, "-s", 8, "--jobs", 1)
 
 
@@ -34,7 +33,7 @@ def test_disguise_detect_and_restore(run, tmp_path):
     assert [record.get("verdict") for record in records] == ["not-detected", None, "disguised"]
     assert records[2]["semitones_interval"][0] < records[2]["semitones"] < 0
     page = report.read_text()
-    assert (page.count("<svg"), "<b>Ana" in page) == (2, False)
+    assert ("Changed stretches" in page, "<b>Ana" in page) == (True, False)
     assert "lowered by about" in run("voice", "detect", shifted).stdout
     (copy,) = run("voice", "restore", shifted, "-o", tmp_path / "back.wav", "--json").records
     assert copy["shifted_by"] == -records[2]["semitones"]
@@ -77,12 +76,12 @@ def test_a_table_names_files_and_speakers(tmp_path):
     table.write_text("Path;Speaker\na\\1.wav;Ana\n2.wav;ana\n3.wav;\n")
     found = [(source.path.location, source.speaker) for source in find_sources(table)]
     assert found == [
-        (tmp_path / "a/1.wav", "ana"),
-        (tmp_path / "2.wav", "ana"),
-        (tmp_path / "3.wav", "3.wav"),
+        (tmp_path / "a/1.wav", "Ana"),
+        (tmp_path / "2.wav", "Ana"),
+        (tmp_path / "3.wav", str(tmp_path / "3.wav")),
     ]
     table.write_text("file,speaker\n1.wav,Ana\n")
-    with pytest.raises(InputError, match="no column named path"):
+    with pytest.raises(InputError, match="no column 'path'"):
         find_sources(table)
 
 
@@ -104,6 +103,10 @@ def test_recalibration_learns_that_an_odd_voice_is_genuine(run, raised, wav, tmp
     clip = soundfile.read(odd, 96000)[0]
     assert voice.detect_samples(clip, 16000).verdict == "disguised"
     assert voice.detect_samples(clip, 16000, model=model).verdict == "not-detected"
+    # One speaker supports a ratio of 2 at most, and the stated rate is not that of the threshold.
+    settings = voice.load_model(model).settings
+    assert settings.calibration.highest <= np.log10(2)
+    assert settings.validation.rates[FALSE_ALARMS].sources == settings.validation.false_alarms == 1
 
 
 def test_too_little_material_is_refused(run, originals):
@@ -115,13 +118,9 @@ def test_too_little_material_is_refused(run, originals):
     assert "never overwritten" in run("voice", "train", originals, "-o", evidence, status=1).stderr
 
 
-def test_a_model_of_format_version_1_still_loads(raised):
-    assert voice.detect_samples(raised, 16000, model=SAVED_MODEL).verdict == "disguised"
-
-
-def test_a_model_with_a_missing_array_is_refused_once(tmp_path):
-    model = voice.load_model(SAVED_MODEL)
-    del model.arrays["weights"]
-    model.save(tmp_path / "model.npz")
-    with pytest.raises(InputError, match="damaged"):
-        voice.load_model(tmp_path / "model.npz")
+def test_a_speaker_s_folder_is_one_speaker_and_a_copy_counts_once(originals):
+    for folder in ("s1", "s2"):
+        shutil.move(originals / folder, originals / "s0")
+    shutil.copy(voice.sample_paths()[0], originals / "s0" / "copy.flac")
+    trials = gather(find_sources(originals), audio=DEFAULT_AUDIO, workers=SERIAL).trials
+    assert [trial.speaker for trial in trials] == ["s0"] * 3

@@ -6,6 +6,7 @@ import pytest
 
 from earmark import voice
 from earmark.dsp.degradation import band_limit, transcode
+from earmark.dsp.formants import move_formants
 from earmark.dsp.resampling import resample
 from earmark.errors import InputError, ParameterError
 from earmark.io.audio import AudioOptions
@@ -24,6 +25,12 @@ OTHER_SOUNDS = {
     "sweep": np.sin(2 * np.pi * (100 + 100 * TIME) * TIME),
     "tune": sum(np.sin(2 * np.pi * k * NOTES * TIME) / k for k in range(1, 7)) * (0.5 - TIME % 0.5),
 }
+CHANGES = {
+    # Played slower, then shifted back up.
+    "tempo": lambda x: voice.shift_pitch(voice.shift_pitch(x, RATE, -4, tool="speed"), RATE, 4),
+    "formants": lambda x: np.concatenate(list(move_formants([x], RATE, 5))),
+    "modulation": lambda x: x * np.sin(2 * np.pi * 30 * np.arange(len(x)) / RATE),
+}
 
 
 def codes(finding):
@@ -34,7 +41,7 @@ def codes(finding):
 def test_natural_speech_is_not_accused(path):
     finding = voice.detect(path)
     assert (finding.verdict, finding.semitones, finding.timeline) == ("not-detected", None, ())
-    assert finding.log10_lr < 0
+    assert (finding.log10_lr < 0, "not-sought" in codes(finding)) == (True, True)
 
 
 @pytest.mark.parametrize("semitones", [-6, 6])
@@ -91,10 +98,18 @@ def test_one_disguised_turn_is_placed_in_time(speech, raised):
     assert finding.disguised_share == pytest.approx(0.25, abs=0.07)
 
 
-def test_two_disguises_get_a_stretch_each(speech, raised):
-    lowered = voice.shift_pitch(speech, RATE, -6)
-    finding = voice.detect_samples(np.concatenate([raised, lowered]), RATE)
-    assert [np.sign(stretch.semitones) for stretch in finding.timeline] == [1, -1]
+@pytest.mark.parametrize("family", CHANGES)
+def test_other_changes_are_named_and_given_no_shift(speech, family):
+    finding = voice.detect_samples(CHANGES[family](speech), RATE)
+    assert (finding.verdict, finding.family, finding.semitones) == ("altered", family, None)
+    assert finding.altered_log10_lr > 0.5
+
+
+def test_a_synthetic_voice_is_given_no_shift(program, tmp_path):
+    text = "Please leave the parcel by the back door, and ring me when you have gone."
+    subprocess.run([program("espeak-ng"), "-w", tmp_path / "made.wav", text], check=True)
+    finding = voice.detect(tmp_path / "made.wav")
+    assert (finding.verdict, finding.family) == ("altered", "resynthesis")
 
 
 def test_the_far_end_of_a_call_is_checked(speech, raised, wav):

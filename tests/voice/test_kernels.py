@@ -1,3 +1,4 @@
+import functools
 import itertools
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from earmark.dsp.resampling import resample
 from earmark.learn import PNNClassifier
 from earmark.voice import cepstral
 from earmark.voice.model import SHIPPED_PATH, shipped_model
-from earmark.voice.network import features, repetition
-from earmark.voice.network import layers as network
+from earmark.voice.network import features, layers, outputs, repetition
+from earmark.voice.network.modulation import is_modulated
 from earmark.voice.network.rhythm import rhythm_evidence
-from earmark.voice.segmentation import best_span, likeliest_states
-from earmark.voice.training.thresholds import threshold_for
+from earmark.voice.segmentation import Charge, best_span, likeliest_states
+from earmark.voice.training.thresholds import Scores, cross_validated, scale_of
 
 
 @pytest.fixture
@@ -76,13 +77,15 @@ def test_the_best_span_is_that_of_a_full_search(rng):
         for n in (1, 2, 4, 8, 16, 21)
         for i in range(22 - n)
     ]
-    assert best_span(scores, weights, 1.0, 42) == pytest.approx(max(every))
+    assert best_span(scores[:, None], weights, Charge(1), 42)[:3] == pytest.approx(max(every))
 
 
 def test_length_alone_raises_no_false_alarms(rng):
     def alarms(windows):
-        draws = rng.gumbel(size=(200, windows))
-        return np.mean([best_span(d, np.ones(windows), 1.2, windows).score > 2.5 for d in draws])
+        draws = rng.gumbel(size=(200, windows, 1))
+        return np.mean(
+            [best_span(d, np.ones(windows), Charge(1.2), windows).score > 2.5 for d in draws]
+        )
 
     assert alarms(1800) <= alarms(1) > 0
 
@@ -96,24 +99,32 @@ def test_the_likeliest_states_are_those_of_a_full_search(rng):
     assert tuple(likeliest_states(gains, 0.8)) == best
 
 
-def test_a_threshold_keeps_its_promise_on_new_clips(rng):
-    exceeded = [1 - threshold_for(rng.random(39), 0.05) for _ in range(2000)]
-    assert np.mean(exceeded) == pytest.approx(0.05, abs=0.004)
+def test_a_stated_rate_comes_from_speakers_who_did_not_set_the_threshold(rng):
+    def false_alarms():
+        shifted, natural = (Scores.of(rng.normal(mean, size=12), range(12)) for mean in (2, 0))
+        fitted = functools.partial(scale_of, false_alarms=0.05)
+        return cross_validated(shifted, natural, fitted, "").false_alarms
+
+    # The threshold is the highest of nine speakers, which a tenth exceeds one time in ten.
+    assert np.mean([false_alarms() for _ in range(60)]) == pytest.approx(0.1, abs=0.02)
 
 
 def test_the_shipped_model_is_small_and_bounded():
-    assert SHIPPED_PATH.stat().st_size < 3_000_000
-    assert -3 < shipped_model().log10_lr(-1e9) < 0 < shipped_model().log10_lr(1e9) < 3
+    assert SHIPPED_PATH.stat().st_size < 2_000_000
+    settings = shipped_model().settings
+    for scale in (settings.shifted, settings.altered):
+        assert -3 < scale.log10_lr(-1e9) < 0 < scale.log10_lr(scale.threshold)
+        assert scale.log10_lr(1e9) < 3
 
 
 def test_the_numpy_network_equals_the_trained_one(sentences):
-    """`training/reference.py` recorded PyTorch's outputs, before the weights were rounded."""
-    window = resample(sentences[0], 16000, 8000)[:16000]
-    given = shipped_model().network, features.extract(window)
+    """`training/release.py` recorded PyTorch's outputs, before the weights were rounded."""
+    wide, weights = sentences[0][:32000], shipped_model().network
+    found = features.extract(resample(wide, 16000, 8000))
     recorded = np.load(Path(__file__).with_name("pytorch-logits.npy"))
-    logits, seams = np.hsplit(recorded, [network.OUTPUTS])
-    np.testing.assert_allclose(network.logits(*given), logits, atol=0.03)
-    np.testing.assert_allclose(network.seam_probabilities(*given), seams, atol=0.003)
+    logits, seams = np.split(recorded, [outputs.OUTPUTS])
+    np.testing.assert_allclose(layers.seam_probabilities(weights, found), seams, atol=0.003)
+    np.testing.assert_allclose(layers.logits(weights, found, seams, wide), logits, atol=0.03)
 
 
 def pulses(rng, period, height):
@@ -136,3 +147,10 @@ def test_a_window_does_not_borrow_its_neighbours_rhythm(rng):
     windows = [*pulses(rng, 15.7, 4)[:2], pulses(rng, 15.7, 0)[2]]
     *spliced, natural = rhythm_evidence(windows, [0, 400, 800])
     assert natural < 2 < 10 < min(spliced)
+
+
+@pytest.mark.parametrize("hertz", [10, 30, 90])
+def test_a_ring_modulator_is_measured(sentences, hertz):
+    window = sentences[1][8000:40000]
+    carrier = np.sin(2 * np.pi * hertz * np.arange(32000) / 16000).astype(np.float32)
+    assert (is_modulated(window), is_modulated(window * carrier)) == (False, True)

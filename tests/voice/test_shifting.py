@@ -46,6 +46,9 @@ def test_unknown_missing_and_failing_tools_are_named(speech, monkeypatch, progra
         voice.shift_pitch(speech, RATE, 2, tool="audacity")
     with pytest.raises(EarmarkError, match="false failed with status 1"):
         shifters.from_command("broken", "splicing", program("false"))(speech, RATE, 2)
+    for command in (program("true"), f"{program('touch')} out.wav"):
+        with pytest.raises(EarmarkError, match="s of sound for 10"):
+            shifters.from_command("idle", "splicing", command)(speech, RATE, 2)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ParameterError, match="needs the program sox"):
         voice.shift_pitch(speech, RATE, 2, tool="sox")
@@ -68,6 +71,14 @@ def test_restoring_a_call_leaves_natural_speech_untouched(speech, raised, wav, t
     np.testing.assert_array_equal(after[:, 0], before[:, 0])
     np.testing.assert_array_equal(after[: 8 * RATE], before[: 8 * RATE])
     assert pitch_change(speech, after[10 * RATE :, 1]) == pytest.approx(0, abs=2.5)
+
+
+def test_each_speaker_of_a_call_is_restored_by_their_own_shift(speech, wav, tmp_path):
+    turns = [voice.shift_pitch(speech, RATE, semitones) for semitones in (5, 10, -6)]
+    copy = voice.restore(wav(np.concatenate(turns)), tmp_path / "back.wav")
+    assert sorted(copy.shifts) == pytest.approx([-10, -5, 6], abs=1.5)
+    for turn in np.split(soundfile.read(tmp_path / "back.wav", dtype="float32")[0], 3):
+        assert pitch_change(speech, turn) == pytest.approx(0, abs=1.5)
 
 
 def test_a_finding_is_undone_in_memory(speech, raised):

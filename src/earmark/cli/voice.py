@@ -9,7 +9,6 @@ import click
 from earmark.cli import options
 
 if TYPE_CHECKING:
-    from earmark.findings import Refusal
     from earmark.io.audio import AudioOptions
     from earmark.io.files import PathLike
     from earmark.parallel import Workers
@@ -59,7 +58,7 @@ _false_alarms_option = click.option(
 
 @click.group()
 def voice() -> None:
-    """Was this voice pitch-shifted, and by how much?
+    """Was this voice pitch-shifted or otherwise changed?
 
     \b
     Example:
@@ -83,7 +82,7 @@ def detect(
     report: str | None,
     workers: "Workers",
 ) -> None:
-    """Check recordings for a pitch-shifted voice.
+    """Check recordings for a pitch-shifted or otherwise changed voice.
 
     \b
     Example:
@@ -203,7 +202,7 @@ def train(
 @options.json_option
 @options.workers_options
 def calibrate(sources: tuple[str, ...], output: str, as_json: bool, **settings: Any) -> None:
-    """Set the network's threshold on natural speech like your evidence.
+    """Set the network's thresholds on natural speech like your evidence.
 
     SOURCE is as for `train`.
 
@@ -236,14 +235,14 @@ def evaluate(sources: tuple[str, ...], as_json: bool, report: str | None, **sett
     Example:
       earmark voice evaluate speakers/ --report evaluation.html
     """
-    from earmark.cli.output import check_report, present
+    from earmark.cli.output import check_report, exit_if_refused, present
     from earmark.report.sections.voice_evaluation import evaluation_section
     from earmark.voice.training import evaluation
 
     check_report(report, _source_files(sources))
     measured = evaluation.evaluate(sources, **settings)
     present([measured], evaluation_section, as_json=as_json, report=report, title="Voice methods")
-    _finish(measured.refused)
+    exit_if_refused(measured.refused)
 
 
 def _write_copy(write: Callable[[str], "ShiftedCopy"], file: str, as_json: bool) -> None:
@@ -264,24 +263,16 @@ def _source_files(sources: Sequence[str]) -> Iterator["PathLike"]:
 def _check_model_output(sources: Sequence[str], output: str) -> None:
     from earmark.io.archive import archive_kind
     from earmark.io.outputs import check_output
+    from earmark.voice.model import KIND
 
-    check_output(output, archive_kind("voice model"), _source_files(sources))
+    check_output(output, archive_kind(KIND), _source_files(sources))
 
 
 def _save(fitted: "Fitted", output: str, as_json: bool) -> None:
-    from earmark.cli.output import present
+    from earmark.cli.output import exit_if_refused, present
     from earmark.report.sections.voice import validation_section
 
     fitted.model.save(output)
     section = validation_section(fitted.model, output)
     present([fitted.model.settings], lambda _: section, as_json=as_json)
-    _finish(fitted.refused)
-
-
-def _finish(refused: Sequence["Refusal"]) -> None:
-    from earmark.cli.output import warn
-
-    for refusal in refused:
-        warn(f"{refusal.input.path}: {refusal.error}")
-    if refused:
-        click.get_current_context().exit(1)
+    exit_if_refused(fitted.refused)

@@ -10,13 +10,14 @@ from earmark.report.parts import Section
 from earmark.report.sections import voice as described
 from earmark.voice import VoiceFinding, detect
 from earmark.voice.model import as_model
+from earmark.voice.verdict import NEVER_SOUGHT
 
 
 class VoiceQuestion(Question[VoiceFinding]):
     name, label, title = "voice", "Voice", "Was the voice changed?"
     finding_type = VoiceFinding
     notable = frozenset({"disguised", "altered"})
-    not_sought = "Voice cloning, conversion, impersonation and mechanical disguise."
+    not_sought = f"{NEVER_SOUGHT.capitalize()}."
 
     def __init__(self, model: PathLike | None = None) -> None:
         # The shipped model is left as None, so that each worker loads it for itself.

@@ -1,5 +1,6 @@
 from .detection import detect as detect
 from .detection import detect_samples as detect_samples
+from .findings import Shift as Shift
 from .findings import Stretch as Stretch
 from .findings import VoiceFinding as VoiceFinding
 from .model import VoiceModel as VoiceModel

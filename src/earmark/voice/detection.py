@@ -1,11 +1,8 @@
-"""Was this voice pitch-shifted?"""
-
-from collections.abc import Mapping, Sequence
+"""Was this voice pitch-shifted, or changed in another way?"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-import earmark
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Caveat, Input
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
@@ -13,7 +10,7 @@ from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
 from earmark.voice.findings import VoiceFinding
 from earmark.voice.model import VoiceModel, as_model
-from earmark.voice.network.inference import Windows, listen
+from earmark.voice.network.inference import listen
 from earmark.voice.verdict import judge
 
 # Training went down to a band of 2.2 kHz.
@@ -28,7 +25,12 @@ def detect(
 ) -> VoiceFinding:
     """Check a recording of any length, in every channel that has a sound of its own.
 
-    Raises `InputError` if the file cannot be used.
+    `model` comes from `recalibrate` or `train`, and is the shipped one by default. Raises
+    `InputError` if the file cannot be used.
+
+    >>> from earmark import voice
+    >>> voice.detect(voice.sample_paths()[1]).verdict
+    'not-detected'
     """
     exhibit = Exhibit.of(path, audio)
     model, stream, audio = as_model(model), exhibit.stream, exhibit.audio
@@ -46,30 +48,19 @@ def detect(
     if len(channels) > 1:
         text = f"Channels {', '.join(map(str, channels))} differ, so each was checked."
         caveats = (*stream.repairs, Caveat("channels-checked", text))
-    return _finding(stream.input, stream.duration_s, heard, caveats, model)
+    return judge(heard, model, stream.input, stream.duration_s, caveats)
 
 
 def detect_samples(
     samples: ArrayLike, rate: int, *, model: VoiceModel | PathLike | None = None
 ) -> VoiceFinding:
-    """Check one channel that is already in memory."""
+    """Check one channel in memory: `samples` of shape (time,), at any level, at `rate` in Hz.
+
+    >>> detect_samples(np.zeros(16000), 16000).verdict
+    'inconclusive'
+    """
     model, signal = as_model(model), np.asarray(samples, np.float32)
     if signal.ndim != 1 or not np.isfinite(signal).all() or rate < MIN_RATE:
         raise ParameterError(f"give one channel of finite samples at {MIN_RATE} Hz or more")
     heard = listen([signal], rate, model.network, with_statistics=model.is_cepstral)
-    return _finding(Input("samples"), len(signal) / rate, {None: heard}, (), model)
-
-
-def _finding(
-    examined: Input,
-    duration_s: float,
-    heard: Mapping[int | None, Windows],
-    caveats: Sequence[Caveat],
-    model: VoiceModel,
-) -> VoiceFinding:
-    fields = judge(heard, model)
-    fields["caveats"] = (*caveats, *fields["caveats"])
-    provenance = {"earmark": earmark.__version__, **model.provenance}
-    return VoiceFinding(
-        input=examined, duration_s=round(duration_s, 3), provenance=provenance, **fields
-    )
+    return judge({None: heard}, model, Input("samples"), len(signal) / rate)

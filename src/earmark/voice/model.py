@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,21 +10,29 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.evidence.calibration import Calibration
+from earmark.evidence.metrics import Rate
 from earmark.io.archive import Arrays, damage_reported, load_archive, save_archive
 from earmark.io.files import PathLike
 from earmark.voice import cepstral
-from earmark.voice.network import features
-from earmark.voice.network import layers as network
+from earmark.voice.network import envelope, features, layers, outputs
+from earmark.voice.segmentation import Charge, combined
 
 Method = Literal["network", "pnn", "svm"]
 
 SHIPPED_PATH = Path(__file__).parent / "network" / "shipped.npz"
-_KIND = "voice model"
+KIND = "voice model"
+# Format 2 added fields and arrays, so one header reads both.
+FORMAT_VERSION = 2
 
 
-class Validation(msgspec.Struct, frozen=True, kw_only=True):
-    """Error rates, as shares, at the model's threshold. `material` says on what."""
+class Validation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How a model did on trials that set none of its thresholds. `material` says on what.
+
+    `rates` has each kind of right and wrong verdict, with an interval that counts speakers. A model
+    saved by version 0.1 has none, and its shares come from the trials that set its threshold.
+    """
 
     material: str
     natural_clips: int
@@ -32,12 +41,33 @@ class Validation(msgspec.Struct, frozen=True, kw_only=True):
     false_alarms: float
     caught: float
     cllr: float
+    rates: dict[str, Rate] = {}
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class Scale(msgspec.Struct, frozen=True):
+    """What one kind of score means: where its verdict begins, and its likelihood ratio.
+
+    `margin` is the least log odds against each rival other than natural speech.
+    """
+
+    threshold: float
+    calibration: Calibration
+    charge: Charge = Charge(0)
+    margin: float = 0.0
+
+    def passes(self, against: Sequence[float]) -> bool:
+        """Return whether these log odds, against natural speech and other rivals, are enough."""
+        beaten = all(odds > self.margin for odds in against[1:])
+        return beaten and float(combined(np.array(against))) > self.threshold
+
+    def log10_lr(self, score: float | Floats) -> float:
+        return round(float(self.calibration.log10_lr(score)), 2) + 0.0
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How scores become findings.
 
-    `search_penalty` is taken off a stretch's score for each e-fold of places it could have been.
+    `altered` is the scale of any change. That of a shift is spelt out, as in format 1.
     `interval_tail` is the share of the network's belief left out at each end of an interval.
     """
 
@@ -47,6 +77,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     search_penalty: float
     interval_tail: float
     validation: Validation
+    part_charge: float = 0.0
+    margin: float = 0.0
+    altered: Scale | None = None
+
+    @property
+    def shifted(self) -> Scale:
+        charge = Charge(self.search_penalty, self.part_charge)
+        return Scale(self.threshold, self.calibration, charge, self.margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,40 +111,50 @@ class VoiceModel:
         digest = hashlib.sha256(msgspec.json.encode(self.settings))
         for array in self.arrays.values():
             digest.update(array.tobytes())
-        return {
+        recorded = {
             "method": self.settings.method,
             "model_sha256": digest.hexdigest(),
-            "threshold_log10_lr": self.log10_lr(self.settings.threshold),
+            "threshold_log10_lr": self.settings.shifted.log10_lr(self.settings.threshold),
         }
-
-    def log10_lr(self, score: float) -> float:
-        return round(float(self.settings.calibration.log10_lr(score)), 2) + 0.0
+        if self.is_cepstral:
+            recorded["network_sha256"] = shipped_model().provenance["model_sha256"]
+        return recorded
 
     def save(self, path: PathLike) -> None:
-        save_archive(path, _KIND, self.settings, self.arrays)
+        """Write the model to one file, which `load_model` reads."""
+        save_archive(path, KIND, self.settings, self.arrays, version=FORMAT_VERSION)
 
 
 def load_model(path: PathLike) -> VoiceModel:
-    """Read a model saved by `train` or `recalibrate`."""
-    model = VoiceModel(*load_archive(path, _KIND, Settings))
+    """Read a model saved by `train` or `recalibrate`, of this or an earlier version.
+
+    Raises `InputError` if the file is not a voice model, or is damaged.
+    """
+    model = _read(path)
     # A trial run now spares a failure on every recording later.
-    with damage_reported(path, _KIND):
-        method = model.settings.method
-        silence = np.zeros(features.RATE, np.float32)
-        trial = (
-            network.logits(model.network, features.extract(silence))
-            if method == "network"
-            else cepstral.scores(method, model.arrays, np.zeros((1, cepstral.STATISTICS)))
-        )
-        if not np.isfinite(trial).all():
+    with damage_reported(path, KIND):
+        if not np.isfinite(_trial_run(model)).all():
             raise ValueError("its weights are not finite")
     return model
+
+
+def _trial_run(model: VoiceModel) -> Floats:
+    if (method := model.settings.method) != "network":
+        return cepstral.scores(method, model.arrays, np.zeros((1, cepstral.STATISTICS)))
+    silence = np.zeros(envelope.RATE, np.float32)
+    found = features.extract(silence[: features.RATE])
+    marks = layers.seam_probabilities(model.network, found)
+    return outputs.widened(layers.logits(model.network, found, marks, silence))
+
+
+def _read(path: PathLike) -> VoiceModel:
+    return VoiceModel(*load_archive(path, KIND, *[Settings] * FORMAT_VERSION))
 
 
 @functools.cache
 def shipped_model() -> VoiceModel:
     """Return the model inside the package."""
-    return VoiceModel(*load_archive(SHIPPED_PATH, _KIND, Settings))
+    return _read(SHIPPED_PATH)
 
 
 def as_model(model: VoiceModel | PathLike | None) -> VoiceModel:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,6 @@ from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, AudioStream, audio_kin
 from earmark.io.files import PathLike, describe_input
 from earmark.io.outputs import check_output
 from earmark.voice.detection import detect
-from earmark.voice.estimation import same_disguise
 from earmark.voice.findings import VoiceFinding
 from earmark.voice.model import VoiceModel
 from earmark.voice.shifters import find_shifter
@@ -36,12 +35,16 @@ _ESTIMATED = Caveat(
 
 
 class ShiftedCopy(Finding, frozen=True, kw_only=True):
-    """A copy that was written. `shifted_by` is the change made to it, in semitones."""
+    """A copy that was written. `shifted_by` is the change made to it, in semitones.
+
+    Where several disguises were undone, `shifted_by` is the first of `shifts`.
+    """
 
     output: Input
     shifted_by: float
     tool: str = "builtin"
     throughout: bool = True
+    shifts: tuple[float, ...] = ()
 
 
 class _Edit(NamedTuple):
@@ -67,7 +70,7 @@ def disguise(
     channels = _channels(stream, audio)
     blocks = shifter.stream(_selected(stream, channels), stream.rate, semitones)
     write_audio(output, blocks, stream.rate, kind=_COPY, channels=len(channels))
-    return _copy(stream, output, [], shifted_by=semitones, tool=tool)
+    return _copy(stream, output, [], (semitones,), tool=tool)
 
 
 def restore(
@@ -83,8 +86,8 @@ def restore(
     """Write a copy with a disguise undone, as long as the original.
 
     `semitones` is the disguise, so +4 lowers the whole copy by 4; `keeps_formants` says that its
-    tool left the formants in place. Without it both are taken from `finding`, or detected, and
-    natural stretches and channels are left as they are.
+    tool left the formants in place. Without it both are taken from `finding`, or detected: each
+    stretch is undone by its own shift, and other stretches and channels are left as they are.
     """
     check_output(output, audio_kind(_COPY), [path])
     stream = audio.open(path)
@@ -95,7 +98,7 @@ def restore(
     else:
         finding = finding or detect(path, model=model, audio=audio)
         if finding.semitones is None:
-            reason = f"there is no shift to undo (verdict: {finding.verdict}); give --semitones"
+            reason = f"there is no shift to undo (verdict: {finding.verdict}); state the semitones"
             raise InputError(path, reason)
         semitones, edits = finding.semitones, [_edits(finding, channel) for channel in channels]
     copies = itertools.tee(pieces(_selected(stream, channels), _BLOCK), len(channels))
@@ -106,7 +109,9 @@ def restore(
     blocks = map(np.column_stack, zip(*restored, strict=True))
     write_audio(output, blocks, stream.rate, kind=_COPY, channels=len(channels))
     throughout = all(len(each) == 1 and each[0].end_s == math.inf for each in edits)
-    return _copy(stream, output, caveats, shifted_by=0.0 - semitones, throughout=throughout)
+    undone = dict.fromkeys([semitones, *(edit.semitones for each in edits for edit in each)])
+    shifts = tuple(0.0 - each for each in undone)
+    return _copy(stream, output, caveats, shifts, throughout=throughout)
 
 
 def undo_shift(samples: ArrayLike, rate: int, finding: VoiceFinding, channel: int = 1) -> Samples:
@@ -123,22 +128,14 @@ def undo_shift_blocks(
 
 
 def _edits(finding: VoiceFinding, channel: int) -> list[_Edit]:
-    if finding.semitones is None:
-        return []
-    stretches = [each for each in finding.timeline if each.channel in (None, channel)]
-    overall = _Edit(0, math.inf, finding.semitones, bool(finding.keeps_formants))
-    own = [_Edit(s.start_s, s.end_s, s.semitones, s.keeps_formants) for s in stretches]
-    # The pooled estimate is the better one, and keeps a voice steady from stretch to stretch.
-    pooled = [
-        overall._replace(start_s=edit.start_s, end_s=edit.end_s)
-        if same_disguise(edit.semitones, overall.semitones)
-        else edit
-        for edit in own
+    edits = [
+        _Edit(each.start_s, each.end_s, each.semitones, bool(each.keeps_formants))
+        for each in finding.timeline
+        if each.channel in (None, channel) and each.semitones is not None
     ]
-    one_disguise = {edit.semitones for edit in pooled} == {overall.semitones}
-    return (
-        [overall] if one_disguise and finding.disguised_share >= WHOLE_RECORDING_SHARE else pooled
-    )
+    if edits and len(finding.shifts) == 1 and finding.disguised_share >= WHOLE_RECORDING_SHARE:
+        return [edits[0]._replace(start_s=0, end_s=math.inf)]
+    return edits
 
 
 def _undone(blocks: Iterable[Samples], rate: int, edits: list[_Edit]) -> Iterator[Samples]:
@@ -178,12 +175,21 @@ def _column(blocks: Iterable[Samples], index: int) -> Iterator[Samples]:
 
 
 def _copy(
-    stream: AudioStream, output: PathLike, caveats: list[Caveat], **change: Any
+    stream: AudioStream,
+    output: PathLike,
+    caveats: list[Caveat],
+    shifts: tuple[float, ...],
+    *,
+    tool: str = "builtin",
+    throughout: bool = True,
 ) -> ShiftedCopy:
     return ShiftedCopy(
         input=stream.input,
         output=describe_input(output),
+        shifted_by=shifts[0],
+        shifts=shifts,
+        tool=tool,
+        throughout=throughout,
         caveats=(*stream.repairs, *caveats),
         provenance={"earmark": earmark.__version__},
-        **change,
     )

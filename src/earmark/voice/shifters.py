@@ -22,7 +22,7 @@ from earmark.dsp.pitch_shift import change_speed, pitch_ratio, shift_blocks
 from earmark.dsp.resampling import Samples, resample
 from earmark.errors import EarmarkError, ParameterError
 from earmark.io.audio import write_audio
-from earmark.voice.findings import Family
+from earmark.voice.findings import ShiftFamily
 
 Stream = Callable[[Iterable[Samples], int, float], Iterator[Samples]]
 
@@ -31,6 +31,8 @@ PIECE_S = 30.0
 OVERLAP_S = 0.25
 # Programs work on 16-bit files; the headroom keeps their overshoot from clipping.
 HEADROOM = 0.5
+# A program that returns less than this share of its input has failed. Training speeds speech up.
+LEAST_LENGTH_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Shifter:
     """A way to shift pitch. `program` or `module` names what must be installed."""
 
     name: str
-    family: Family
+    family: ShiftFamily
     stream: Stream
     keeps_formants: bool = False
     program: str | None = None
@@ -54,7 +56,9 @@ class Shifter:
         return np.concatenate([samples[:0], *self.stream([samples], rate, semitones)])
 
 
-def from_command(name: str, family: Family, command: str, keeps_formants: bool = False) -> Shifter:
+def from_command(
+    name: str, family: ShiftFamily, command: str, keeps_formants: bool = False
+) -> Shifter:
     """Wrap a program that turns in.wav into out.wav. Only numbers are put into its arguments."""
     program = command.split()[0]
 
@@ -79,10 +83,22 @@ def from_command(name: str, family: Family, command: str, keeps_formants: bool =
             if run.returncode:
                 said = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
                 raise EarmarkError(f"{program} failed with status {run.returncode}: {said}")
+            _check_length(program, Path(folder, "in.wav"), Path(folder, "out.wav"))
             for block in soundfile.blocks(Path(folder, "out.wav"), 1 << 18, dtype="float32"):
                 yield block.reshape(-1, *first.shape[1:]) / HEADROOM
 
     return Shifter(name, family, stream, keeps_formants, program=program)
+
+
+def _check_length(program: str, given: Path, made: Path) -> None:
+    """Programs may report success after writing nothing, or stopping early on a full disk."""
+    try:
+        made_s = soundfile.info(made).duration
+    except soundfile.LibsndfileError:
+        made_s = 0
+    given_s = soundfile.info(given).duration
+    if not made_s or made_s < LEAST_LENGTH_SHARE * given_s - OVERLAP_S:
+        raise EarmarkError(f"{program} wrote {made_s:.2f} s of sound for {given_s:.2f} s")
 
 
 def piecewise(shift: Callable[[Samples, int, float], Samples]) -> Stream:
@@ -178,7 +194,11 @@ SHIFTERS = {
 
 
 def installed_tools() -> list[str]:
-    """Return the names of the shifters that can run here."""
+    """Return the names of the shifters that can run here.
+
+    >>> installed_tools()[:2]
+    ['builtin', 'speed']
+    """
     return [name for name, shifter in SHIFTERS.items() if shifter.installed]
 
 

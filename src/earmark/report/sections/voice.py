@@ -1,156 +1,143 @@
 """Voice findings, for a reader."""
 
-import functools
 from typing import TYPE_CHECKING
 
 from earmark.evidence.strength import in_words
-from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
-from earmark.io.files import PathLike
-from earmark.report.parts import Caveats, Facts, Figure, Paragraph, Part, Section, Table
+from earmark.findings import Propositions
+from earmark.report.parts import Caveats, Facts, Mark, Part, Section, Table, Timeline, when
 from earmark.voice.estimation import INTERVAL_COVERAGE
-from earmark.voice.findings import Family, VoiceFinding
+from earmark.voice.findings import Family, Shift, Stretch, VoiceFinding
 from earmark.voice.model import VoiceModel
-from earmark.voice.spectrogram import overview
 
 if TYPE_CHECKING:
-    import matplotlib.figure
-
     from earmark.voice.restoration import ShiftedCopy
 
-SHIFTED = "some of the speech was pitch-shifted"
-NATURAL = "none of it was"
-FAMILIES: dict[Family, str] = {
+FAMILIES: dict[Family | None, str] = {
     "splicing": "splicing (as in SoX, SoundTouch and FFmpeg)",
     "phase-vocoder": "phase vocoder (as in Rubber Band, librosa and Signalsmith)",
     "psola": "pitch-synchronous overlap-add (as in Praat)",
     "vocoder": "vocoder resynthesis (as in WORLD)",
     "speed": "a change of playback speed",
+    "tempo": "slowed, sped up or slightly shifted by software",
+    "formants": "given another timbre by software (moved formants)",
+    "modulation": "put through a robot or ring effect",
+    "resynthesis": "rebuilt by a vocoder, radio codec or synthesiser",
 }
 METHODS = {"network": "Network", "pnn": "PNN", "svm": "SVM"}
-_SCOPE = (
-    "This examination looks for electronic pitch shifting only. It says nothing about voice "
-    "cloning or conversion, an acted voice, or who is speaking."
-)
-_MOST_CHANNELS_DRAWN = 4
-
-
-def voice_section(
-    finding: VoiceFinding, path: PathLike | None = None, audio: AudioOptions = DEFAULT_AUDIO
-) -> Section:
-    """Describe a finding. Given the recording's `path`, HTML also shows its spectrogram."""
-    parts: list[Part] = []
-    if finding.verdict != "inconclusive":
-        parts.append(Facts(_facts(finding)))
-    if len(finding.timeline) > 1 or 0 < finding.disguised_share < 1:
-        parts.append(_timeline(finding))
-    parts.append(Caveats(finding.caveats))
-    propositions = [
-        ("First", "Some of the speech was pitch-shifted by software."),
-        ("Second", "All of the speech is at the pitch at which it was spoken."),
-    ]
-    details: list[Part] = [Facts(propositions, "Propositions compared"), Paragraph(_SCOPE)]
-    if path is not None:
-        marked = " Orange bars mark disguised stretches." if finding.timeline else ""
-        caption = f"Spectrogram: darker is louder.{marked}"
-        details.insert(0, Figure(caption, functools.partial(_draw, finding, path, audio), (7, 2.4)))
-    return Section(finding.input.path, voice_summary(finding), parts, details, finding.verdict)
+# Stretches that cover this share of a recording are not worth their times in a sentence.
+_THROUGHOUT = 0.8
+_MOST_TIMES_IN_A_SENTENCE = 2
 
 
 def voice_summary(finding: VoiceFinding) -> str:
-    """Return the finding in one or two plain sentences."""
+    """Return the finding in one plain sentence."""
+    codes = {caveat.code for caveat in finding.caveats}
     if finding.verdict == "inconclusive":
-        return "No opinion can be given on whether a voice was pitch-shifted."
-    if finding.log10_lr > 0:
-        weight = in_words(finding.log10_lr, SHIFTED, NATURAL)
-    else:
-        weight = in_words(
-            finding.log10_lr, "some of it was", "none of the speech was pitch-shifted"
-        )
-    if finding.semitones is None:
-        return f"No pitch shift was detected. {weight}"
-    direction = "raised" if finding.semitones > 0 else "lowered"
-    where = (
-        "" if finding.disguised_share == 1 else f" in {finding.disguised_share:.0%} of the speech"
-    )
-    shift = f"{direction} by about {abs(finding.semitones):g} semitones"
-    return f"The pitch appears to have been {shift}{where}. {weight}"
+        return "No opinion can be given on whether a voice was changed."
+    if finding.verdict == "not-detected":
+        found = "No change to the voice was detected"
+        if "below-threshold" in codes:
+            found = "Signs of a change to the voice are too faint to decide on"
+        elif finding.altered_log10_lr is None:
+            found = "No pitch shift was detected"
+        return f"{found}; cloning, conversion and impersonation were not looked for."
+    where = _where([each for each in finding.timeline if each.verdict == finding.verdict], finding)
+    if finding.verdict == "altered":
+        return f"The voice appears to have been {FAMILIES[finding.family]}{where}."
+    shifts = ", and ".join(_shifted(shift.semitones) for shift in finding.shifts)
+    return f"The pitch appears to have been {shifts}{where}."
+
+
+def voice_section(finding: VoiceFinding) -> Section:
+    """Describe a finding."""
+    summary, parts = voice_summary(finding), list[Part]()
+    if finding.verdict == "altered":
+        summary += f" {_weighed(finding.altered_log10_lr or 0, finding.altered_propositions)}"
+    elif finding.verdict == "disguised" or finding.log10_lr < 0:
+        summary += f" {_weighed(finding.log10_lr, finding.propositions)}"
+    if finding.verdict != "inconclusive":
+        parts.append(Facts(_facts(finding)))
+    if finding.timeline:
+        marks = [Mark(each.start_s, each.end_s, _label(each)) for each in finding.timeline]
+        parts.append(Timeline("Changed stretches, to within 2 s", finding.duration_s, marks))
+    compared = [("A shift", finding.propositions)]
+    if finding.altered_log10_lr is not None:
+        compared.append(("Any change", finding.altered_propositions))
+    rows = [(name, each.first, each.second) for name, each in compared]
+    details = [Table(("Ratio", "First", "Second"), rows, "Propositions compared")]
+    parts.append(Caveats(finding.caveats))
+    return Section(finding.input.path, summary, parts, details, finding.verdict)
 
 
 def validation_section(model: VoiceModel, title: str = "Validation of the voice model") -> Section:
     """Describe how often a model is wrong."""
     measured = model.settings.validation
-    facts = [
-        ("Method", METHODS[model.settings.method]),
+    rates = [(name.capitalize(), of.described("speakers")) for name, of in measured.rates.items()]
+    # Version 0.1 saved only these, from the trials that set its threshold.
+    shares = [
         ("Natural clips flagged", f"{measured.false_alarms:.1%} of {measured.natural_clips:,}"),
         ("Disguised clips caught", f"{measured.caught:.1%} of {measured.disguised_clips:,}"),
+    ]
+    facts = [
+        ("Method", METHODS[model.settings.method]),
+        *(rates or shares),
         ("Equal error rate", f"{measured.equal_error_rate:.1%}"),
         ("Cllr (0 is perfect, 1 uninformative)", f"{measured.cllr:.2f}"),
         ("Threshold, as log10 LR", f"{model.provenance['threshold_log10_lr']:+.2f}"),
     ]
-    return Section(title, f"Measured on {measured.material}.", [Facts(facts)])
+    flattered = "" if rates else " The same trials set the threshold, which flatters these figures."
+    return Section(title, f"Measured on {measured.material}.{flattered}", [Facts(facts)])
 
 
 def copy_section(copy: "ShiftedCopy") -> Section:
     """Describe a disguised or restored copy."""
     where = "" if copy.throughout else " in the disguised stretches"
-    summary = f"A copy of {copy.input.path}, shifted by {copy.shifted_by:+g} semitones{where}."
+    shifts = " and ".join(f"{each:+g}" for each in copy.shifts)
+    summary = f"A copy of {copy.input.path}, shifted by {shifts} semitones{where}."
     return Section(copy.output.path, summary, [Caveats(copy.caveats)])
 
 
+def _weighed(log10_lr: float, propositions: Propositions) -> str:
+    return in_words(log10_lr, propositions.first, propositions.second)
+
+
+def _shifted(semitones: float) -> str:
+    return f"{'raised' if semitones > 0 else 'lowered'} by about {abs(semitones):g} semitones"
+
+
+def _where(stretches: list[Stretch], finding: VoiceFinding) -> str:
+    channels = sorted({each.channel for each in stretches if each.channel})
+    within = f" in channel {', '.join(map(str, channels))}" if channels else ""
+    seconds = sum(each.end_s - each.start_s for each in stretches)
+    whole = finding.disguised_share >= _THROUGHOUT or seconds >= _THROUGHOUT * finding.duration_s
+    if whole and len(finding.shifts) < 2:
+        return within
+    times = [when(Mark(each.start_s, each.end_s, "")) for each in stretches]
+    if len(times) > _MOST_TIMES_IN_A_SENTENCE:
+        return f"{within}, in {len(times)} stretches, the first at {times[0]}"
+    return f"{within}, at {' and '.join(times)}"
+
+
+def _label(stretch: Stretch) -> str:
+    channel = f"channel {stretch.channel}: " if stretch.channel else ""
+    what = stretch.family if stretch.semitones is None else f"{stretch.semitones:+g} semitones"
+    return f"{channel}{stretch.verdict}, {what} (log10 LR alone {stretch.log10_lr:+.2f})"
+
+
 def _facts(finding: VoiceFinding) -> list[tuple[str, str]]:
-    facts = [("log10 LR", f"{finding.log10_lr:+.2f}")]
-    if finding.semitones_interval and finding.family:
-        low, high = finding.semitones_interval
-        interval = f"{INTERVAL_COVERAGE:.0%} interval {low:+g} to {high:+g}"
-        formants = ", formants kept" if finding.keeps_formants else ""
-        facts += [
-            ("Shift", f"{finding.semitones:+g} semitones ({interval})"),
-            ("Likely tool", FAMILIES[finding.family] + formants),
-        ]
+    facts = [("log10 LR of a shift", f"{finding.log10_lr:+.2f}")]
+    if finding.altered_log10_lr is not None:
+        facts.append(("log10 LR of any change", f"{finding.altered_log10_lr:+.2f}"))
+    for shift in finding.shifts:
+        facts += _shift_facts(shift)
     return [*facts, ("Voiced speech", f"{finding.voiced_s:.1f} s of {finding.duration_s:.1f} s")]
 
 
-def _timeline(finding: VoiceFinding) -> Table:
-    def clock(seconds: float) -> str:
-        minutes, rest = divmod(round(seconds), 60)
-        return f"{minutes}:{rest:02}"
-
-    rows = [
-        (
-            clock(stretch.start_s),
-            clock(stretch.end_s),
-            str(stretch.channel or "all"),
-            f"{stretch.semitones:+g}",
-            f"{stretch.log10_lr:+.2f}",
-            stretch.family,
-        )
-        for stretch in finding.timeline
+def _shift_facts(shift: Shift) -> list[tuple[str, str]]:
+    low, high = shift.semitones_interval
+    interval = f"{INTERVAL_COVERAGE:.0%} interval {low:+g} to {high:+g}"
+    formants = ", formants kept" if shift.keeps_formants else ""
+    return [
+        ("Shift", f"{shift.semitones:+g} semitones ({interval})"),
+        ("Likely tool", FAMILIES[shift.family] + formants),
     ]
-    columns = ("From", "To", "Channel", "Semitones", "log10 LR alone", "Likely tool")
-    return Table(columns, rows, "Disguised stretches (minutes:seconds, to within 2 s)")
-
-
-def _draw(
-    finding: VoiceFinding, path: PathLike, audio: AudioOptions, canvas: "matplotlib.figure.Figure"
-) -> None:
-    from earmark.report.figures import COLOURS
-
-    stream = audio.open(path)
-    marked = {stretch.channel for stretch in finding.timeline}
-    channels = sorted(stream.distinct_channels, key=lambda channel: channel not in marked)
-    channels = sorted(channels[:_MOST_CHANNELS_DRAWN])
-    panels = canvas.subplots(len(channels), sharex=True, squeeze=False)[:, 0]
-    for channel, panel in zip(channels, panels, strict=True):
-        levels = overview(stream, channel, finding.duration_s)
-        extent = (0, finding.duration_s, 0, 4)
-        panel.imshow(
-            levels, "Greys", aspect="auto", origin="lower", extent=extent, vmin=-65, vmax=0
-        )
-        bars = [
-            (stretch.start_s, stretch.end_s - stretch.start_s)
-            for stretch in finding.timeline
-            if stretch.channel in (None, channel)
-        ]
-        panel.broken_barh(bars, (4.05, 0.35), color=COLOURS[1])
-        panel.set(ylim=(0, 4.4), ylabel="kHz" if len(channels) == 1 else f"Ch. {channel}, kHz")
-    panels[-1].set_xlabel("Seconds")

@@ -27,7 +27,12 @@ def evaluation_section(evaluation: Evaluation) -> Section:
     """Describe an evaluation."""
     methods = {METHODS[each.method]: each for each in evaluation.methods}
     overall = [
-        (name, f"{each.equal_error_rate:.1%}", str(each.false_alarms), str(each.caught))
+        (
+            name,
+            f"{each.equal_error_rate:.1%}",
+            each.false_alarms.described("speakers"),
+            each.caught.described("speakers"),
+        )
         for name, each in methods.items()
     ]
     by_shift = {name: each.caught_by_shift for name, each in methods.items()}

@@ -1,7 +1,6 @@
 """What the network reads, every 10 ms. Training uses this same code.
 
-Analysis stops at 3.6 kHz. A downward shift empties the top of a wider band, but so does any
-low-pass filter, and a detector that learnt this would accuse every muffled recording.
+A tool's traces are sought below 3.6 kHz, the band that every channel passes.
 """
 
 from typing import NamedTuple
@@ -31,6 +30,8 @@ PITCH_BAND = slice(4, 80)  # 60 to 1,250 Hz
 # A frame is voiced above this periodicity and within this depth of the loudest frame.
 VOICED_PERIODICITY = 0.6
 VOICED_DEPTH_DB = 30.0
+# The cues of periodicity, pitch, voicing and loudness.
+VOICE_CUES = slice(-4, None)
 
 _TINY = np.float32(1e-12)
 

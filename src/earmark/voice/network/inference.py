@@ -1,34 +1,33 @@
-"""Run the network along a stream, one window at a time, and keep the windows that hold speech."""
+"""Run the networks along a stream, one window at a time, and keep the windows that hold speech."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from earmark._typing import Floats
 from earmark.dsp.pieces import pieces
 from earmark.dsp.resampling import Samples, resample_blocks
-from earmark.io.archive import Arrays
 from earmark.voice import cepstral
-from earmark.voice.network import features
-from earmark.voice.network import layers as network
+from earmark.voice.network import envelope, features, layers, outputs
+from earmark.voice.network.modulation import is_modulated
 from earmark.voice.network.rhythm import rhythm_evidence
 
 WINDOW_S = 2
 # The least that the networks heard in training.
 MIN_WINDOW_VOICED_S = 0.2
 MIN_DURATION_S = 0.8
-# A window is speech unless the network gives other sounds at least this probability.
+# A window is judged unless the network gives other sounds, or an unfamiliar voice, at least this
+# probability.
 NOT_SPEECH_PROBABILITY = 0.3
-# A child sounds like an adult played fast. In validation, taking this off that class's log odds
-# cut false alarms on children by two thirds and cost almost no detections.
-SPED_UP_DISCOUNT = 1.5
-# A rhythm of seams is sought in this many windows together. Its evidence is limited, because a
-# change of tempo leaves the same rhythm, and not every splicer keeps one.
+UNFAMILIAR_PROBABILITY = 0.5
+# A rhythm of seams is sought in this many windows together. Its evidence is limited, because hum
+# and codecs keep time too, and not every splicer does.
 RHYTHM_WINDOWS = 3
 RHYTHM_LIMITS = (-2.0, 7.0)
+# Measured modulation outweighs every other class, even with the rhythm that it lends the seams.
+MODULATION_ODDS = 10.0
 
 
 class Windows(NamedTuple):
@@ -37,68 +36,71 @@ class Windows(NamedTuple):
     start_s: Floats
     end_s: Floats
     voiced_s: Floats
-    logits: Floats  # the mean of the ensemble's, with the evidence of seams added
+    logits: Floats  # see `outputs`; with the evidence of seams added
     statistics: Floats  # the paper's, if asked for
-    other_sounds: int  # a count of windows with a pitch that is not a voice's
-
-    @property
-    def network_scores(self) -> Floats:
-        """The log odds of any disguise against natural speech."""
-        disguises = self.logits[:, network.DISGUISES].copy()
-        disguises[:, 2 * network.FAMILIES.index("speed") + 1] -= SPED_UP_DISCOUNT
-        return _log_sum(disguises) - self.logits[:, network.NATURAL]
+    # Counts of the windows that have a pitch and were not judged.
+    other_sounds: int
+    unfamiliar: int
 
 
 def listen(
-    blocks: Iterable[Samples], rate: int, weights: Arrays, *, with_statistics: bool = False
+    blocks: Iterable[Samples], rate: int, weights: layers.Weights, *, with_statistics: bool = False
 ) -> Windows:
     """Analyse one channel of any length. Only a few numbers are kept of each window."""
-    size = WINDOW_S * features.RATE
-    stream = pieces(resample_blocks(blocks, rate, features.RATE), size, least=size // 2)
-    # One seam network does as well as three.
-    seam_weights = {name: members[:1] for name, members in weights.items()}
-    spans, logits, statistics, other_sounds = [], [], [], 0
+    spans, logits, statistics, other_sounds, unfamiliar = [], [], [], 0, 0
     rhythms: list[float] = []
-    for _, neighbours in itertools.groupby(enumerate(stream), lambda w: w[0] // RHYTHM_WINDOWS):
+    numbered = enumerate(_windows(blocks, rate))
+    for _, neighbours in itertools.groupby(numbered, lambda each: each[0] // RHYTHM_WINDOWS):
         seams, first_marks = [], []
-        for index, window in neighbours:
+        for index, (window, wide) in neighbours:
             if len(window) < MIN_DURATION_S * features.RATE or not np.ptp(window):
                 continue
             found = features.extract(window)
             voiced_s = found.voiced.sum() / features.FRAMES_PER_S
             if voiced_s < MIN_WINDOW_VOICED_S:
                 continue
-            heard = network.logits(weights, found).mean(axis=0)
-            classes = softmax(heard[: network.DISGUISES.stop])
-            if classes[network.NOT_SPEECH] >= NOT_SPEECH_PROBABILITY:
+            marks = layers.seam_probabilities(weights, found)
+            heard = outputs.widened(layers.logits(weights, found, marks, wide))
+            classes = outputs.softmax(heard[outputs.CLASSES])
+            if classes[outputs.NOT_SPEECH] >= NOT_SPEECH_PROBABILITY:
                 other_sounds += 1
                 continue
+            if classes[outputs.UNFAMILIAR] >= UNFAMILIAR_PROBABILITY:
+                unfamiliar += 1
+                continue
+            if layers.reads_envelope(weights) and is_modulated(wide):
+                heard[outputs.MODULATED] = heard[outputs.CLASSES].max() + MODULATION_ODDS
             start = index * WINDOW_S
             spans.append((start, start + len(window) / features.RATE, voiced_s))
             logits.append(heard)
-            seams.append(network.seam_probabilities(seam_weights, found)[0])
-            first_marks.append(start * network.MARKS_PER_S)
+            seams.append(marks)
+            first_marks.append(start * layers.MARKS_PER_S)
             if with_statistics:
                 statistics.append(cepstral.statistics(window))
         if seams:
             rhythms.extend(rhythm_evidence(seams, first_marks))
     start_s, end_s, voiced = np.reshape(spans, (-1, 3)).T
-    combined = np.reshape(logits, (-1, network.OUTPUTS)).astype(float)
-    combined[:, network.SPLICED] += np.clip(rhythms, *RHYTHM_LIMITS)[:, None]
-    return Windows(
-        start_s,
-        end_s,
-        voiced,
-        combined,
-        np.reshape(statistics, (-1, cepstral.STATISTICS)),
-        other_sounds,
+    combined = np.reshape(logits, (-1, outputs.OUTPUTS))
+    combined[:, outputs.SPLICED] += np.clip(rhythms, *RHYTHM_LIMITS)[:, None]
+    paper = np.reshape(statistics, (-1, cepstral.STATISTICS))
+    return Windows(start_s, end_s, voiced, combined, paper, other_sounds, unfamiliar)
+
+
+def _windows(blocks: Iterable[Samples], rate: int) -> Iterator[tuple[Samples, Samples]]:
+    """Yield each window at the rate of the features and at that of the envelope."""
+    narrow, wide = (
+        resample_blocks(copy, rate, new_rate)
+        for copy, new_rate in zip(
+            itertools.tee(pieces(blocks, int(WINDOW_S * rate))),
+            (features.RATE, envelope.RATE),
+            strict=True,
+        )
     )
-
-
-def softmax(logits: NDArray[np.floating]) -> Floats:
-    """Return probabilities along the last axis."""
-    return np.exp(logits - _log_sum(logits)[..., None])
-
-
-def _log_sum(logits: NDArray[np.floating]) -> Floats:
-    return np.asarray(np.logaddexp.reduce(logits, axis=-1), float)
+    size, held = WINDOW_S * features.RATE, np.empty(0, np.float32)
+    for window in pieces(narrow, size, least=size // 2):
+        length = len(window) * envelope.RATE // features.RATE
+        # Resamplers round, so the wider stream may end a sample short.
+        while len(held) < length:
+            held = np.append(held, next(wide, np.zeros(length, np.float32)))
+        yield window, held[:length]
+        held = held[length:]

@@ -4,7 +4,7 @@ import functools
 import itertools
 import zlib
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,14 @@ from earmark.dsp.pitch_shift import pitch_ratio
 from earmark.errors import InputError, ParameterError
 from earmark.findings import Refusal
 from earmark.io.audio import AudioOptions
-from earmark.io.files import NamedPath, PathLike, expand, named
-from earmark.io.tables import TABLE_SUFFIXES, read_table
+from earmark.io.files import NamedPath, PathLike
+from earmark.io.manifests import files_below, table_of_files
+from earmark.io.tables import TABLE_SUFFIXES
 from earmark.parallel import Workers
 from earmark.voice.model import shipped_model
 from earmark.voice.network.inference import Windows, listen
+from earmark.voice.scoring import holds_speech
 from earmark.voice.shifters import find_shifter, installed_tools
-from earmark.voice.verdict import holds_speech
 
 Sources = PathLike | Iterable[PathLike]
 
@@ -46,7 +47,7 @@ class Trial(NamedTuple):
     semitones: float | None = None
 
 
-class Material(NamedTuple):
+class Dataset(NamedTuple):
     trials: list[Trial]
     refused: list[Refusal]
 
@@ -61,29 +62,11 @@ def find_sources(sources: Sources, *, disguised: bool = False) -> list[Source]:
         sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
     ):
         if PurePath(source).suffix.lower() in TABLE_SUFFIXES:
-            found += _listed(source)
-            continue
-        files = expand([source])
-        below = [file.location.relative_to(Path(source).absolute()).parts for file in files]
-        by_folder = len({parts[0] for parts in below if len(parts) > 1}) > 1
-        found += [
-            (file, parts[0] if by_folder and len(parts) > 1 else str(file))
-            for file, parts in zip(files, below, strict=True)
-        ]
-    return [Source(file, speaker, disguised) for file, speaker in dict(found).items()]
-
-
-def _listed(path: PathLike) -> list[tuple[NamedPath, str]]:
-    table = read_table(path, expected=("path", "speaker"))
-    names = [column.casefold() for column in table.columns]
-    if "path" not in names:
-        raise InputError(path, f"the table has no column named path, only {', '.join(names)}")
-    folder = named(Path(path).parent, str(PurePath(str(path)).parent))
-    rows = [dict(zip(names, row, strict=True)) for row in table.rows]
-    return [
-        (folder / row["path"].replace("\\", "/"), row.get("speaker", "").casefold() or row["path"])
-        for row in rows
-    ]
+            rows = table_of_files(source, optional=["speaker"])
+            found += [(row.path, row.labels["speaker"]) for row in rows]
+        else:
+            found += [(file, "".join(folders[:1])) for file, folders in files_below(source)]
+    return [Source(file, speaker or str(file), disguised) for file, speaker in dict(found).items()]
 
 
 def paired(originals: list[Source], disguised: list[Source]) -> list[Source]:
@@ -107,27 +90,29 @@ def gather(
     seed: int = 0,
     audio: AudioOptions,
     workers: Workers,
-) -> Material:
+) -> Dataset:
     """Listen to each clip, and to a copy of each natural one for each shift.
 
-    The copies take the `tools` in turn: all that are installed, if none is named.
+    The copies take the `tools` in turn: all that are installed, if none is named. A file counts
+    once, by whatever names it is given.
     """
     tools = [find_shifter(tool).name for tool in tools] or installed_tools()
     if 1.0 in map(pitch_ratio, shifts):
         raise ParameterError("a shift of 0 semitones is no disguise")
     hear = functools.partial(_trials, tools=tools, shifts=shifts, seed=seed, audio=audio)
-    trials, refused = [], []
+    by_hash: dict[str, list[Trial]] = {}
+    refused = []
     for answer in workers.answer(hear, sources, "Listening"):
         if isinstance(answer, Refusal):
             refused.append(answer)
         else:
-            trials += answer
-    return Material(trials, refused)
+            by_hash.setdefault(*answer)
+    return Dataset([trial for trials in by_hash.values() for trial in trials], refused)
 
 
 def _trials(
     source: Source, tools: Sequence[str], shifts: Sequence[float], seed: int, audio: AudioOptions
-) -> list[Trial]:
+) -> tuple[str, list[Trial]]:
     stream = audio.open(source.path)
     hear = functools.partial(
         listen, rate=stream.rate, weights=shipped_model().network, with_statistics=True
@@ -146,4 +131,4 @@ def _trials(
             trials.append(Trial(source.speaker, copy, tool, semitones))
     if not trials:
         raise InputError(source.path, "there is too little speech in it")
-    return trials
+    return str(stream.input.sha256), trials

@@ -7,21 +7,24 @@ import msgspec
 import numpy as np
 
 import earmark
-from earmark._typing import Floats
+from earmark._typing import Flags, Floats
 from earmark.errors import ParameterError
 from earmark.evidence.metrics import Rate, equal_error_rate, rate
 from earmark.findings import Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.parallel import SERIAL, Workers
 from earmark.voice.model import Method, VoiceModel, shipped_model
+from earmark.voice.scoring import holds_speech, shift_search
 from earmark.voice.training.dataset import SHIFTS, Sources, Trial, find_sources, gather
 from earmark.voice.training.fitting import fit_model, require_speakers, speaker_splits
-from earmark.voice.training.thresholds import DEFAULT_FALSE_ALARMS, clip_scores
-from earmark.voice.verdict import holds_speech, window_scores
+from earmark.voice.training.thresholds import DEFAULT_FALSE_ALARMS
 
 
 class Performance(msgspec.Struct, frozen=True, kw_only=True):
-    """One method's error rates. A disguised copy that is inconclusive counts as missed."""
+    """One method's error rates, with intervals that count speakers.
+
+    A shifted copy is caught only if it is called `disguised`.
+    """
 
     method: Method
     equal_error_rate: float
@@ -55,9 +58,9 @@ def evaluate(
     if not shifts:
         raise ParameterError("give at least one shift")
     sources = find_sources(originals)
-    material = gather(sources, tools=tools, shifts=shifts, seed=seed, audio=audio, workers=workers)
-    require_speakers(material, 3)
-    splits = list(speaker_splits(material.trials))
+    dataset = gather(sources, tools=tools, shifts=shifts, seed=seed, audio=audio, workers=workers)
+    require_speakers(dataset, 3)
+    splits = list(speaker_splits(dataset.trials))
     tested = [trial for _, test in splits for trial in test]
     methods = []
     for method in ("pnn", "svm"):
@@ -70,33 +73,41 @@ def evaluate(
     return Evaluation(
         speakers=len({trial.speaker for trial in tested}),
         methods=methods,
-        refused=material.refused,
+        refused=dataset.refused,
         provenance={"earmark": earmark.__version__, "seed": seed, **shipped_model().provenance},
     )
 
 
 def margins(trials: Sequence[Trial], model: VoiceModel) -> Floats:
-    """Return how far each trial is above the model's threshold; minus infinity if inconclusive."""
-    judged = [holds_speech(trial.windows) for trial in trials]
-    clips = [trial.windows for trial in trials if holds_speech(trial.windows)]
-    scores = [window_scores(clip, model) for clip in clips]
-    above = np.full(len(trials), -np.inf)
-    above[judged] = clip_scores(clips, scores, model.settings.search_penalty)
-    above -= model.settings.threshold
-    return above
+    """Return how far each trial is above the model's threshold, and 1 if it is called disguised.
+
+    The shape is (trials, 2). An inconclusive trial is at minus infinity.
+    """
+    scale = model.settings.shifted
+
+    def margin(trial: Trial) -> tuple[float, bool]:
+        if not holds_speech(trial.windows):
+            return -np.inf, False
+        best = shift_search({None: trial.windows}, model).best
+        return best.score - scale.threshold, scale.passes(best.against)
+
+    return np.array(list(map(margin, trials)))
 
 
-def _performance(method: Method, trials: Sequence[Trial], above: Floats) -> Performance:
+def _performance(method: Method, trials: Sequence[Trial], judged: Floats) -> Performance:
+    above, disguised = judged.T
     tools = np.array([trial.tool or "" for trial in trials])
     shifts = np.array([trial.semitones or 0 for trial in trials])
-    natural, flagged = tools == "", above > 0
+    natural, speakers = tools == "", np.array([trial.speaker for trial in trials])
+
+    def flagged(among: Flags) -> Rate:
+        return rate(disguised[among] > 0, speakers[among])
+
     return Performance(
         method=method,
         equal_error_rate=round(equal_error_rate(above[~natural], above[natural]), 4),
-        false_alarms=rate(flagged[natural]),
-        caught=rate(flagged[~natural]),
-        caught_by_shift={
-            f"{s:+g}": rate(flagged[shifts == s]) for s in np.unique(shifts[~natural])
-        },
-        caught_by_tool={str(t): rate(flagged[tools == t]) for t in np.unique(tools[~natural])},
+        false_alarms=flagged(natural),
+        caught=flagged(~natural),
+        caught_by_shift={f"{s:+g}": flagged(shifts == s) for s in np.unique(shifts[~natural])},
+        caught_by_tool={str(t): flagged(tools == t) for t in np.unique(tools[~natural])},
     )

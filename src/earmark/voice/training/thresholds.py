@@ -1,25 +1,40 @@
-"""Set a threshold and a calibration from scores of speech that the scorer never learnt from."""
+"""Set thresholds and calibrations, and measure them on speakers who had no part in setting them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from earmark._typing import Floats
+from earmark._typing import Flags, Floats
 from earmark.errors import ParameterError
-from earmark.evidence.calibration import Calibration
-from earmark.evidence.metrics import cllr, equal_error_rate
-from earmark.voice.model import Validation
-from earmark.voice.network.inference import Windows
-from earmark.voice.segmentation import best_span
+from earmark.evidence.calibration import calibrate
+from earmark.evidence.metrics import cllr, equal_error_rate, rate
+from earmark.evidence.thresholds import sources_needed, threshold_for
+from earmark.voice.model import Scale, Validation
 
 DEFAULT_FALSE_ALARMS = 0.05
+FOLDS = 4
+FALSE_ALARMS, CAUGHT = "natural speech called disguised", "shifted speech called disguised"
+MISSED = "shifted speech not called disguised"
 
 
-def clip_scores(clips: Sequence[Windows], scores: Sequence[Floats], penalty: float) -> Floats:
-    """Return the score that `detect` would give each clip, from those of its windows."""
-    pairs = zip(clips, scores, strict=True)
-    return np.array([best_span(s, clip.voiced_s, penalty, len(s)).score for clip, s in pairs])
+class Scores(NamedTuple):
+    """A score for each clip, and who spoke in it."""
+
+    values: Floats
+    speakers: NDArray[np.str_]
+
+    @classmethod
+    def of(cls, values: Iterable[float], speakers: Iterable[object]) -> Self:
+        return cls(np.fromiter(values, float), np.array([str(each) for each in speakers], str))
+
+    def where(self, kept: Flags) -> "Scores":
+        return Scores(self.values[kept], self.speakers[kept])
+
+    @property
+    def speaker_count(self) -> int:
+        return len(set(self.speakers))
 
 
 def clips_needed(false_alarms: float) -> int:
@@ -28,27 +43,48 @@ def clips_needed(false_alarms: float) -> int:
         raise ParameterError(
             f"the false-alarm rate must be above 0 and at most 0.5: {false_alarms}"
         )
-    return math.ceil(1 / false_alarms) - 1
+    return sources_needed(false_alarms)
 
 
-def threshold_for(natural: Floats, false_alarms: float) -> float:
-    """Return the score that a new natural clip exceeds with at most this probability.
+def scale_of(changed: Scores, natural: Scores, false_alarms: float) -> Scale:
+    """Return the threshold for this rate of false alarms on a new speaker, and the calibration."""
+    sources = changed.speakers, natural.speakers
+    return Scale(
+        threshold_for(*natural, false_alarms),
+        calibrate(changed.values, natural.values, sources=sources),
+    )
 
-    With fewer than `clips_needed`, the highest score is the best there is.
-    """
-    rank = math.ceil((len(natural) + 1) * (1 - false_alarms) - 1e-9)
-    return float(np.sort(natural)[min(rank, len(natural)) - 1])
+
+def folds_of(kinds: Sequence[Iterable[str]]) -> dict[str, int]:
+    """Deal out the speakers of each kind of speech in turn, so that the folds share every kind."""
+    every = [set(speakers) for speakers in kinds]
+    ordered = sorted(set.union(*every), key=lambda who: ([who in each for each in every], who))
+    return {speaker: index % FOLDS for index, speaker in enumerate(ordered)}
 
 
-def validation_of(
-    disguised: Floats, natural: Floats, threshold: float, calibration: Calibration, material: str
+def cross_validated(
+    shifted: Scores, natural: Scores, fitted: Callable[[Scores, Scores], Scale], material: str
 ) -> Validation:
+    """Measure each fold of speakers on the scale that was `fitted` to the others."""
+    fold_of = folds_of([shifted.speakers, natural.speakers])
+    folds = [np.array([fold_of[who] for who in each.speakers]) for each in (shifted, natural)]
+    flagged = [np.zeros(len(each), bool) for each in folds]
+    ratios = [np.zeros(len(each)) for each in folds]
+    for fold in set(fold_of.values()):
+        scale = fitted(shifted.where(folds[0] != fold), natural.where(folds[1] != fold))
+        for kind, scores in enumerate((shifted, natural)):
+            own = folds[kind] == fold
+            flagged[kind][own] = scores.values[own] > scale.threshold
+            ratios[kind][own] = scale.calibration.log10_lr(scores.values[own])
+    caught, false_alarms = rate(flagged[0], shifted.speakers), rate(flagged[1], natural.speakers)
+    missed = rate(~flagged[0], shifted.speakers)
     return Validation(
         material=material,
-        natural_clips=len(natural),
-        disguised_clips=len(disguised),
-        equal_error_rate=round(equal_error_rate(disguised, natural), 4),
-        false_alarms=round(float(np.mean(natural > threshold)), 4),
-        caught=round(float(np.mean(disguised > threshold)), 4),
-        cllr=round(cllr(calibration.log10_lr(disguised), calibration.log10_lr(natural)), 3),
+        natural_clips=false_alarms.trials,
+        disguised_clips=caught.trials,
+        equal_error_rate=round(equal_error_rate(shifted.values, natural.values), 4),
+        false_alarms=false_alarms.value,
+        caught=caught.value,
+        cllr=round(cllr(*ratios), 3),
+        rates={FALSE_ALARMS: false_alarms, CAUGHT: caught, MISSED: missed},
     )
