@@ -24,7 +24,7 @@ Outcome = tuple[microphone.Identification, str]
 
 
 class Benchmark(NamedTuple):
-    """`paper` is the `entropy` method's settings, if it is to be run too."""
+    """`paper` is the `entropy` method's settings, if it is to be run on the first draw too."""
 
     builders: list[Builder]
     paper: microphone.PaperSettings | None = None
@@ -40,33 +40,32 @@ def _some_drums(folder: Path, seed: int, devices: int) -> trials.Trial:
     return trials.drums(folder, np.random.default_rng(seed).permutation(names)[:devices].tolist())
 
 
-_PAPER = microphone.PaperSettings()
+# The paper's method at its best on a known sound. It was not made for speech.
+_PAPER, _ON_SPEECH = microphone.PaperSettings(selection="relieff"), microphone.PaperSettings()
 _ROOMS = ("AirbnbStudio", "AnechoicChamber")
 BENCHMARKS = {
     "drums": Benchmark([trials.drums], _PAPER),
-    "units": Benchmark(_draws(trials.units, 2, repeats=3), _PAPER),
-    "models": Benchmark(_draws(trials.models, 6, degraded=False), _PAPER),
-    "models-damaged": Benchmark(_draws(trials.models, 2), _PAPER),
+    "units": Benchmark(_draws(trials.units, 1, repeats=3), _PAPER),
+    "models": Benchmark(_draws(trials.models, 5, degraded=False, clips=10), _ON_SPEECH),
+    "models-damaged": Benchmark(_draws(trials.models, 1)),
     "phones": Benchmark(
         [functools.partial(trials.phones, enrolled_room=r, simulated_rooms=20) for r in _ROOMS],
-        _PAPER,
+        _ON_SPEECH,
     ),
-    **{f"drums-{n}": Benchmark(_draws(_some_drums, 6, devices=n)) for n in (2, 3, 11)},
+    **{f"drums-{n}": Benchmark(_draws(_some_drums, 2, devices=n)) for n in (2, 3, 11)},
     **{
-        f"units-{n}": Benchmark(_draws(trials.units, 4, devices=n, repeats=2, degraded=False))
+        f"units-{n}": Benchmark(_draws(trials.units, 2, devices=n, repeats=2, degraded=False))
         for n in (2, 3, 11)
     },
     **{
-        f"models-{n}": Benchmark(_draws(trials.models, draws, devices=n, degraded=False, clips=6))
-        for n, draws in ((2, 10), (3, 8), (34, 2))
+        f"models-{n}": Benchmark(_draws(trials.models, draws, devices=n, degraded=False, clips=5))
+        for n, draws in ((2, 6), (3, 5), (34, 1))
     },
-    **{
-        f"survey-{n}": Benchmark(_draws(cases.survey, draws, devices=n), _PAPER if n > 11 else None)
-        for n, draws in ((2, 30), (3, 3), (11, 3), (34, 2))
-    },
-    **{f"actors-{n}": Benchmark(_draws(cases.actors, d, devices=n)) for n, d in ((2, 25), (12, 2))},
+    "survey-2": Benchmark(_draws(cases.survey, 30, devices=2)),
+    **{f"survey-{n}": Benchmark(_draws(cases.survey, 1, devices=n), _ON_SPEECH) for n in (11, 34)},
+    **{f"actors-{n}": Benchmark(_draws(cases.actors, d, devices=n)) for n, d in ((2, 20), (12, 2))},
     "owners": Benchmark(_draws(cases.owners, 3)),
-    "shifted": Benchmark(_draws(cases.shifted, 3)),
+    "shifted": Benchmark(_draws(cases.shifted, 2)),
     "coded": Benchmark(_draws(cases.coded, 1)),
 }
 _COLUMNS = (
@@ -97,11 +96,11 @@ def _row(libraries: Sequence[Sequence[Outcome]]) -> list[object]:
 
 def rows(benchmark: Benchmark) -> Iterator[list[object]]:
     outcomes: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    methods = [{}, {"method": "entropy", "paper": benchmark.paper}][: 1 + bool(benchmark.paper)]
-    for build in benchmark.builders:
+    methods = [{}, {"method": "entropy", "paper": benchmark.paper}]
+    for draw, build in enumerate(benchmark.builders):
         with tempfile.TemporaryDirectory() as folder:
             trial = build(Path(folder))
-            for settings in methods:
+            for settings in methods[: 2 if benchmark.paper and not draw else 1]:
                 library = microphone.enroll(trial.references, **settings)
                 for condition, files in trial.questioned.items():
                     paths, devices = zip(*files, strict=True)

@@ -1,5 +1,6 @@
 """Microphone trials of the ways in which real cases mislead: one voice, few devices, codecs."""
 
+import functools
 import subprocess
 from collections import defaultdict
 from pathlib import Path
@@ -13,6 +14,7 @@ from earmark import microphone, voice
 from earmark.dsp.acoustics import convolve
 from earmark.dsp.degradation import add_noise
 from earmark.dsp.resampling import Samples
+from earmark.io.exhibit import Exhibit
 from earmark.microphone import Reference
 
 SURVEY = CORPORA / "Sakshee5/alphanumeric-audio-dataset/audio_data"
@@ -24,6 +26,8 @@ ENCODINGS = {
     "aac-32k.m4a": "-af volume=0.3 -c:a aac -b:a 32k",
     "aac-128k.m4a": "-af adelay=13 -ar 48000 -c:a aac -b:a 128k",
 }
+# Every library is asked about the same files, which so are decoded and examined once.
+_exhibit = functools.cache(Exhibit)
 
 
 def _actors(rng: np.random.Generator) -> list[list[Path]]:
@@ -82,7 +86,7 @@ def survey(folder: Path, seed: int, *, devices: int) -> Trial:
                 Reference(path, person, session=path.parent.name) for path in others
             ]
         condition = "same sitting" if index < devices else "strangers"
-        trial.questioned.setdefault(condition, []).append((asked, person))
+        trial.questioned.setdefault(condition, []).append((_exhibit(asked), person))
     return trial
 
 

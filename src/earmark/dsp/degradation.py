@@ -54,6 +54,7 @@ def _band_gain(size: int, rate: float, low_hz: float, high_hz: float) -> Samples
     return np.asarray(gain, np.float32)
 
 
+@functools.lru_cache(maxsize=256)
 def fast_length(least: int) -> int:
     """Return an even FFT length of at least `least` that has only small factors."""
     return min(odd << max(1, (-(-least // odd) - 1).bit_length()) for odd in (1, 3, 5, 9, 15))

@@ -24,7 +24,7 @@ def frame_blocks(blocks: Iterable[Samples], size: int, hop: int) -> Iterator[Sam
     """Yield non-empty groups of frames from a stream; joined, they equal `frames` of the whole."""
     pending = np.empty(0, np.float32)
     for block in blocks:
-        pending = np.concatenate([pending, block])
+        pending = np.concatenate([pending, block]) if len(pending) else block
         complete = frames(pending, size, hop)
         if len(complete):
             yield complete
@@ -78,5 +78,6 @@ def power_spectra(framed: Samples) -> Samples:
 
 def decibels(power: NDArray[np.floating] | np.floating | float) -> NDArray[np.floating]:
     """Return 10 log10 of a power, finite even for silence."""
-    levels: NDArray[np.floating] = 10 * np.log10(np.maximum(power, _POWER_FLOOR))
+    levels: NDArray[np.floating] = np.log10(np.maximum(power, _POWER_FLOOR))
+    levels *= 10
     return levels

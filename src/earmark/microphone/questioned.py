@@ -35,8 +35,8 @@ _LEAST_SPEECH_SNR_DB = 3.0
 _LOUDEST_NOISE_DB, _CODEC_NOISE_DB = 3, -20
 # Speech much shorter than the references, or a repeat with any part missing, scores lower for that.
 _FULL_SPEECH_SHARE, _FULL_REPEAT_SHARE = 0.6, 0.999
-# Encoders cut the band below this share of the sample rate, unless they have bits to spare.
-_CODED_BAND_SHARE = 0.47
+# Unless they have bits to spare, encoders cut more than this off the band; resamplers cut less.
+_CODED_CUT_HZ = 1200
 
 
 @dataclass(frozen=True)
@@ -139,8 +139,10 @@ class Examiner:
     def _speech(self, stream: AudioStream, quality: Quality) -> _Cut:
         rate = self.method.rate
         takes = speech_pieces(stream, rate, _MOST_TAKES)
-        tenths = np.concatenate([frames(take, rate // 10, rate // 10) for take in takes])
-        seconds = np.count_nonzero(frame_power(tenths) > DIGITAL_SILENCE_POWER) / 10
+        tenths = np.concatenate(
+            [frame_power(frames(take, rate // 10, rate // 10)) for take in takes]
+        )
+        seconds = np.count_nonzero(tenths > DIGITAL_SILENCE_POWER) / 10
         obstacle = None
         if seconds < _LEAST_SPEECH_S:
             text = f"There is {seconds:.1f} s of sound; at least {_LEAST_SPEECH_S:.0f} s is needed."
@@ -215,7 +217,7 @@ def _earlier_coding(exhibit: Exhibit) -> Coding | None:
 
     The search costs more than all the rest, so other files get it only before an exclusion.
     """
-    if (exhibit.quality.bandwidth_hz or 0) > _CODED_BAND_SHARE * exhibit.stream.rate:
+    if (exhibit.quality.bandwidth_hz or 0) > exhibit.stream.rate / 2 - _CODED_CUT_HZ:
         return None
     found = (Coding.earlier(each.codec, each.bit_rate) for each in origin.earlier_codings(exhibit))
     return next((coding for coding in found if coding.reproducible), None)

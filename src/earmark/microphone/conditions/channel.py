@@ -171,7 +171,8 @@ def common_span(sound: KnownSound, presents: Sequence[Span], within: Span | None
     """Return the part of the sound that nearly all these repeats hold, if they lack any of it."""
     length = len(sound.waveform)
     low, high = within or (0, length)
-    start, stop = np.percentile(presents, [90, 10], axis=0).diagonal()
+    starts, stops = map(sorted, zip(*presents, strict=True))
+    start, stop = starts[-1 - len(starts) // 10], stops[len(stops) // 10]
     step = length / _SPAN_STEPS
 
     def matters(first: float, last: float) -> bool:

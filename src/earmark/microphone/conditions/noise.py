@@ -14,6 +14,7 @@ from earmark.microphone.methods.bands import NOISE_BIN_DB
 from earmark.microphone.methods.signature import FLOOR_HZ
 
 _TILTS_DB = (0, -3, -6)
+_FLOOR_SHAPES_DB = decibels(np.array([noise_shape(FLOOR_HZ, tilt) for tilt in _TILTS_DB]))
 _LEVELS_DB = np.arange(-72, 25, 2)
 # Rounding the level to 2 dB misjudges each band's rise by about this share.
 _ROUNDING_SHARE = 0.15
@@ -108,11 +109,11 @@ def _misfit(differences: NDArray[np.floating], variance: NDArray[np.floating]) -
 def noise_in_speech(profile: Profile, floor: Floats, kept: NDArray[np.bool_]) -> Added:
     """Compare the noise floor in the pauses of speech with the references'."""
     floor, (lowest, usual, highest) = floor[kept], profile.floors[:, kept]
-    shapes = decibels(np.array([noise_shape(FLOOR_HZ[kept], tilt) for tilt in _TILTS_DB]))
+    shapes = _FLOOR_SHAPES_DB[:, kept]
 
     def under(louder: Floats) -> tuple[int, float, Floats]:
         """Return the colour and level of the noise that best fills a floor, and its densities."""
-        levels = np.percentile(louder - shapes, 15, axis=1)
+        levels = np.sort(louder - shapes, axis=1)[:, round(0.15 * (len(louder) - 1))]
         colour = int((shapes.mean(axis=1) + levels).argmax())
         return _TILTS_DB[colour], float(levels[colour]), shapes[colour] + levels[colour]
 

@@ -14,11 +14,13 @@ import numpy as np
 from earmark._typing import Floats
 from earmark.dsp.quality import DIGITAL_SILENCE_POWER
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import decibels, frame_power, frames, power_spectra, run_sums
+from earmark.dsp.spectra import decibels, frames, hann, power_spectra, run_sums
 
 SPEECH_RATE = 16_000
 _FRAME, _BINS = 512, slice(3, 233)
 _BASS_FRAME, _BASS_BINS, _BASS_RUN = 2048, slice(0, 12), 4
+# A high-pass filter can leave less in the bass than is ever left in a whole frame.
+_BASS_SILENCE = 1e-4 * DIGITAL_SILENCE_POWER
 _BANDS, _BAND_WIDTH = 16, 14
 _BIN_HZ = np.fft.rfftfreq(_FRAME, 1 / SPEECH_RATE)[_BINS]
 _BASS_HZ = np.fft.rfftfreq(_BASS_FRAME, 1 / SPEECH_RATE)[_BASS_BINS]
@@ -28,17 +30,25 @@ SIGNATURE_PARTS_HZ = (_BASS_HZ, _BIN_HZ, FLOOR_HZ, FLOOR_HZ)
 SIGNATURE_HZ = np.concatenate(SIGNATURE_PARTS_HZ)
 # Neighbouring bins of plain noise differ by about 5 dB; harmonics by far more.
 _NOISE_STEP_DB, _LARGEST_STEP_DB = 5.0, 12.0
-_ROUGHNESS_BINS = 17
+_ROUGHNESS_BINS, _TRUST_EVERY = 17, 5
 # Frames in order of level: the pauses end here, the soft sounds begin here, and the loud here.
 _QUIET_SHARE, _SOFT_FROM, _LOUD_FROM = 0.15, 0.25, 0.6
 # Pitch is sought from 70 to 420 Hz in quarter tones, from the harmonics below 1.6 kHz.
 _PITCHES_HZ, _HARMONIC_BINS = 70 * 2 ** np.arange(0, 2.6, 1 / 24), 48
 
 
-def _sounding_spectra(samples: Samples, size: int) -> Samples:
-    framed = frames(samples if len(samples) >= size else np.resize(samples, size), size, size // 2)
-    sounding = frame_power(framed) > DIGITAL_SILENCE_POWER
-    return power_spectra(framed[sounding] if 0 < sounding.sum() < len(framed) else framed)
+def _frames(samples: Samples, size: int) -> Samples:
+    return frames(samples if len(samples) >= size else np.resize(samples, size), size, size // 2)
+
+
+def _sounding(power: Samples, least: float = DIGITAL_SILENCE_POWER) -> Samples:
+    """Leave out the spectra of digital silence, unless there are no others."""
+    sounding = np.einsum("ij->i", power[:, 2:]) > least * power.shape[1]
+    return power[sounding] if 0 < sounding.sum() < len(power) else power
+
+
+def _column_means(rows: Samples) -> Samples:
+    return np.full(len(rows), 1 / len(rows), np.float32) @ rows
 
 
 def _in_bands(bins: Samples) -> Samples:
@@ -50,8 +60,8 @@ class Speech:
 
     def __init__(self, samples: Samples) -> None:
         self._samples = samples
-        self._power = _sounding_spectra(samples, _FRAME)
-        self._mean_power = self._power.mean(axis=0)
+        self._power = _sounding(power_spectra(_frames(samples, _FRAME)))
+        self._mean_power = _column_means(self._power)
         self._reference_db = float(decibels(self._mean_power[2:].mean()))
         self._levels = decibels(self._power[:, _BINS])
         self._bands = _in_bands(self._levels)
@@ -59,15 +69,21 @@ class Speech:
     def signature(self) -> Floats:
         """Return the microphone's traces, in dB, at each of `SIGNATURE_HZ`."""
         steps = np.diff(self._levels, axis=1)
-        roughness = np.square(steps - steps.mean(axis=0)) @ _nearby_mean(steps.shape[1])
-        trust = 1 / np.maximum(roughness, _NOISE_STEP_DB**2)
+        departures = steps - _column_means(steps)
+        departures *= departures
+        trust = 1 / np.maximum(departures @ _nearby_mean(steps.shape[1]), _NOISE_STEP_DB**2)
         trust *= np.sqrt(trust)
-        limited = steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB)
-        usual = np.einsum("ij,ij->j", trust, limited) / trust.sum(axis=0)
+        steps.clip(-_LARGEST_STEP_DB, _LARGEST_STEP_DB, out=steps)
+        # Each step takes the trust that was worked out nearest to it.
+        weighed = (trust / trust.sum(axis=0)).T @ steps
+        usual = weighed[np.arange(steps.shape[1]) // _TRUST_EVERY, np.arange(steps.shape[1])]
         shape = np.concatenate([[0], np.cumsum(usual, dtype=float)])
         # Summing runs of samples is filter enough for bins this far below the new rate.
         slow = run_sums(self._samples, _BASS_RUN) / _BASS_RUN**0.5
-        bass = decibels(_sounding_spectra(slow, _BASS_FRAME // _BASS_RUN)[:, _BASS_BINS])
+        parts = np.square(
+            np.ascontiguousarray(_frames(slow, _BASS_FRAME // _BASS_RUN)) @ _bass_waves()
+        )
+        bass = decibels(_sounding(parts[:, ::2] + parts[:, 1::2], _BASS_SILENCE))
         ordered, level = self._bands[np.argsort(self._bands.sum(axis=1))], self._bands.mean()
         pauses = ordered[: 1 + int(_QUIET_SHARE * len(ordered))].mean(axis=0) - level
         loud = ordered[int(_LOUD_FROM * len(ordered)) :].mean(axis=0) - level
@@ -113,6 +129,15 @@ class Speech:
 
 
 @functools.cache
+def _bass_waves() -> Samples:
+    """Return the real and imaginary parts of the lowest bins of `power_spectra`, as a matrix."""
+    size = _BASS_FRAME // _BASS_RUN
+    waves = np.exp(2j * np.pi * np.outer(np.arange(size), np.arange(size)[_BASS_BINS]) / size)
+    windowed = waves * (hann(size) / np.linalg.norm(hann(size)))[:, None]
+    return np.asarray(windowed.view(float), np.float32)
+
+
+@functools.cache
 def _band_means() -> Samples:
     band = (np.arange(len(_BIN_HZ)) - len(_BIN_HZ)) // _BAND_WIDTH + _BANDS
     return np.asarray((band[:, None] == np.arange(_BANDS)) / _BAND_WIDTH, np.float32)
@@ -120,7 +145,8 @@ def _band_means() -> Samples:
 
 @functools.cache
 def _nearby_mean(bins: int) -> Samples:
-    near = np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= _ROUGHNESS_BINS // 2
+    places = np.arange(0, bins, _TRUST_EVERY) + _TRUST_EVERY // 2
+    near = np.abs(np.arange(bins)[:, None] - places) <= _ROUGHNESS_BINS // 2
     return np.asarray(near / near.sum(axis=0), np.float32)
 
 

@@ -45,7 +45,7 @@ _ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (6.0, 50.0, 200.0, 50.0), 0.3
 _ANY_LEVEL = 100.0**2
 
 # With 2 to 30 measured microphones enrolled, about one stranger in a hundred reaches this cosine.
-_VARIED = Caution(0.02, 1.3, 0.0, 2.6, 0.0, highest_exclusion=0.15, lowest_naming=0.36)
+_VARIED = Caution(0.04, 1.3, 0.0, 2.6, 0.0, highest_exclusion=0.15, lowest_naming=0.35)
 # The same voice in the same place through another microphone comes this close once in a hundred.
 _ONE_SITTING = Caution(0.02, 3.0, 0.0, 4.0, 1.0, lowest_naming=0.0)
 # Takes of one sitting lie within this squared distance of their mean; takes of several, beyond.

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from earmark._typing import Floats
 from earmark.dsp.acoustics import correlate
 from earmark.dsp.resampling import Samples, resample_blocks
 from earmark.dsp.spectra import frame_blocks, frame_power, run_sums
@@ -35,6 +36,7 @@ _SHARE_OF_BEST_LIKENESS = 0.75
 _SHARE_OF_BEST_LEVEL = 0.05
 # Hours of audio are searched a few minutes at a time, to bound the memory.
 _PLACES_AT_ONCE = 2**17
+_LOWEST = np.float32([-np.inf])
 # Envelopes of true repeats correlate above 0.7 even for drums; chance reaches about 0.4.
 _LEAST_LIKENESS = 0.5
 LEAST_ENERGY_SHARE = 0.5
@@ -78,7 +80,8 @@ def excerpts(blocks: Iterable[Samples], spans: Sequence[tuple[int, int]]) -> Ite
     for start, stop in spans:
         while held_from + len(held) < stop and (block := next(source, None)) is not None:
             passed = min(max(0, start - held_from), len(held))
-            held, held_from = np.concatenate([held[passed:], block]), held_from + passed
+            held = np.concatenate([held[passed:], block]) if passed < len(held) else block
+            held_from += passed
         excerpt = np.zeros(stop - start, np.float32)
         found = held[max(0, start - held_from) : max(0, stop - held_from)]
         excerpt[max(0, held_from - start) :][: len(found)] = found
@@ -131,14 +134,13 @@ class KnownSound:
     def locate(self, loudness: Samples) -> list[tuple[int, float]]:
         """Return the first sample and the likeness of each repeat in an envelope, in order."""
         hop, length = envelope_hop(self.rate), len(self.loudness)
-        margin = round(_QUIET_MARGIN_S * self.rate / hop)
-        pattern = np.pad(self.loudness, margin, constant_values=self.loudness.min()).astype(float)
-        pattern -= pattern.mean()
-        pattern /= np.linalg.norm(pattern)
+        pattern = self._pattern
+        margin = (len(pattern) - length) // 2
         # Beyond its ends the recording is taken to be as quiet as it ever gets.
         overhang = margin + length // 2
         quiet = np.partition(loudness, rank := len(loudness) // 100)[rank] if len(loudness) else 0
-        padded = np.pad(loudness, (overhang, overhang + length), constant_values=quiet)
+        padded = np.full(len(loudness) + 2 * overhang + length, quiet, np.float32)
+        padded[overhang:][: len(loudness)] = loudness
         likeness, spread = np.empty((2, len(padded) - len(pattern) + 1), np.float32)
         least_square = 1e-9 * len(pattern) * float(padded.max()) ** 2 + 1e-30
         for start in range(0, len(likeness), _PLACES_AT_ONCE):
@@ -162,7 +164,7 @@ class KnownSound:
         before, through = np.interp(span, edges, self._energy_before)
         return float(through - before)
 
-    @property
+    @functools.cached_property
     def onset(self) -> int:
         """The sample at which the sound begins, after any quiet lead."""
         return envelope_hop(self.rate) * int(
@@ -197,6 +199,13 @@ class KnownSound:
         return [repeat for repeat, share in zip(repeats, shares, strict=True) if share >= least]
 
     @functools.cached_property
+    def _pattern(self) -> Floats:
+        margin = round(_QUIET_MARGIN_S * self.rate / envelope_hop(self.rate))
+        pattern = np.pad(self.loudness, margin, constant_values=self.loudness.min()).astype(float)
+        pattern -= pattern.mean()
+        return pattern / np.linalg.norm(pattern)
+
+    @functools.cached_property
     def _energy_before(self) -> Samples:
         energy = np.cumsum(np.pad(self.loudness, (1, 0)) ** 2)
         share: Samples = energy / energy[-1]
@@ -219,14 +228,14 @@ class KnownSound:
 
 
 def _moving_sum(values: np.ndarray, width: int) -> np.ndarray:
-    running = np.cumsum(np.pad(values, (1, 0)))
+    running = np.concatenate([[0], values.cumsum()])
     moving: np.ndarray = running[width:] - running[:-width]
     return moving
 
 
 def _peaks(values: np.ndarray, apart: int) -> np.ndarray:
     """Return the highest values that are at least `apart` from any higher one kept."""
-    bounded = np.pad(values, 1, constant_values=-np.inf)
+    bounded = np.concatenate([_LOWEST, values, _LOWEST])
     tops = np.flatnonzero((values >= bounded[:-2]) & (values > bounded[2:]))
     tops = tops[values[tops] >= min(values.max(), values.max() / 2)]
     taken, kept = np.zeros(len(values), bool), []

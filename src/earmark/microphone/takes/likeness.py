@@ -69,9 +69,10 @@ def likeness_of_pairs(sounds: Sequence[Samples], rate: int) -> Floats:
 
 def _coarse(sounds: Sequence[Samples], rate: int) -> Samples:
     """Return the sounds at a low rate and unit energy, padded to one length."""
-    sums = [run_sums(sound - sound.mean(), max(1, rate // _COARSE_RATE)) for sound in sounds]
+    sums = [run_sums(sound, max(1, rate // _COARSE_RATE)) for sound in sounds]
     rows = np.zeros((len(sums), max(1, *map(len, sums))), np.float32)
     for row, values in zip(rows, sums, strict=True):
+        values -= values.sum() / max(1, len(values))
         row[: len(values)] = values / (np.linalg.norm(values) + 1e-20)
     return rows
 

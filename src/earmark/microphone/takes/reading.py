@@ -86,7 +86,7 @@ def speech_pieces(stream: AudioStream, rate: int, most: int) -> list[Samples]:
         return resample_blocks(stream.blocks(), stream.rate, rate)
 
     if stream.is_in_memory and stream.duration_s < 1.5 * SPEECH_TAKE_S:
-        return [np.pad(np.concatenate(list(blocks())), (0, 1))]
+        return [np.concatenate([*blocks(), np.zeros(1, np.float32)])]
     hop = stream.rate // 10
     power = np.concatenate(
         [[0], *(frame_power(part) for part in frame_blocks(stream.blocks(), hop, hop))]

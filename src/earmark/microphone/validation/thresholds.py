@@ -8,7 +8,7 @@ import numpy as np
 from earmark._typing import Flags, Floats, Labels
 from earmark.evidence.calibration import Calibration, calibrate
 from earmark.evidence.thresholds import threshold_for
-from earmark.microphone.methods.method import Caution
+from earmark.microphone.methods.method import STAND_INS, Caution
 from earmark.microphone.validation.trials import Trials
 
 # A name needs the runner-up to be about three times less likely.
@@ -53,7 +53,9 @@ def fit_thresholds(
 
     real = trials[trials.is_real & ~trials.is_genuine]
     stand_ins = trials[~trials.is_real].best_of_strangers()[0]
-    least = max(edge, caution.lowest_naming, _reached_by(stand_ins, caution.strangers_named))
+    # Stand-ins are only the part of the strangers that real devices leave to them.
+    part = max(1, STAND_INS - len(siblings)) / STAND_INS
+    least = max(edge, caution.lowest_naming, _reached_by(stand_ins, caution.strangers_named / part))
 
     def rarely_reached(among: Flags | bool) -> float:
         best, sources = real.best_of_strangers(among)
