@@ -133,7 +133,7 @@ def gaussian_trials(devices, rng, *, apart):
 @pytest.mark.parametrize(("devices", "apart"), [(3, 2.0), (8, 3.0), (30, 4.5)])
 def test_thresholds_and_ratios_hold_for_devices_not_seen(devices, apart):
     rng, named, ratios = np.random.default_rng(0), [], []
-    caution, strangers = Caution(0.02, 1.3, 0, 2.6, 0), np.zeros((devices, devices), bool)
+    caution, strangers = Caution(0.02, 1.3, 2.6), np.zeros((devices, devices), bool)
     for _ in range(20):
         set_by = gaussian_trials(devices, rng, apart=apart)
         thresholds = fit_thresholds(set_by, None, strangers, caution)

@@ -23,6 +23,7 @@ from earmark.microphone.conditions.setup_check import Profile
 from earmark.microphone.library import Library
 from earmark.microphone.methods.method import Measures, Method, usual
 from earmark.microphone.methods.signature import FLOOR_HZ
+from earmark.microphone.methods.speech import SittingScorer
 from earmark.microphone.takes.alignment import LEAST_ENERGY_SHARE, KnownSound
 from earmark.microphone.takes.reading import sound_digest, speech_pieces
 
@@ -69,6 +70,7 @@ class Examiner:
     profile: Profile
     codings: frozenset[Coding | None]
     take_length: float
+    of_one_sitting: bool
     audio: AudioOptions
 
     @classmethod
@@ -81,6 +83,7 @@ class Examiner:
             library.fit.profile,
             frozenset(take.origin.coding for take in references.takes),
             float(np.median([len(take.pcm) for take in references.takes])),
+            isinstance(library.fit.scorer, SittingScorer),
             audio,
         )
 
@@ -107,9 +110,9 @@ class Examiner:
         theirs = replace(narrowed, noise=noise.references, coding=for_references)
         theirs = replace(theirs, earlier_coding=earlier)
         own = replace(narrowed, noise=noise.questioned, coding=for_file)
-        unlike = any(each != coding for each in self.codings)
         if own != shared:
             measures = self.method.measure(cut.takes, own)
+        coded = coded or self.codings != {coding}
         return Questioned(
             exhibit,
             digest,
@@ -118,7 +121,7 @@ class Examiner:
             (*caveats, *self._matching_caveats(theirs, own, narrowed)),
             (*filter(None, [cut.obstacle]), *self._unmatched(coding, theirs)),
             # Noise and codecs are matched only roughly, so a poor score may be their doing.
-            may_exclude=cut.complete and not (clipping or any(noise) or coded or unlike),
+            may_exclude=cut.complete and not (clipping or any(noise) or coded),
         )
 
     def _repeats(self, stream: AudioStream, sound: KnownSound) -> _Cut:
@@ -162,7 +165,10 @@ class Examiner:
     def _noise(self, measures: Measures, condition: Condition, *, coded: bool) -> Added:
         if self.method.sound_s is None:
             floor = usual(measures.floors)
-            return noise_in_speech(self.profile, floor, condition.passes(FLOOR_HZ))
+            added = noise_in_speech(self.profile, floor, condition.passes(FLOOR_HZ))
+            # Rumble means another room, which one sitting cannot be made to imitate: its weights
+            # for other places already allow for it, and do worse with noise added.
+            return Added(*(None if n and n.tilt_db and self.of_one_sitting else n for n in added))
         if condition.span != self.condition.span:
             return Added()  # The profile describes the whole sound.
         levels, kept = usual(measures.levels), condition.passes(self.profile.hertz)

@@ -12,6 +12,7 @@ from earmark.microphone.conditions.voices import Voices
 from earmark.microphone.findings import Claim, Reach, Verdict
 from earmark.microphone.methods.method import Measures, Scorer, usual
 from earmark.microphone.methods.speech import CosineScorer
+from earmark.microphone.validation.elsewhere import Elsewhere
 from earmark.microphone.validation.error_rates import Decisions, ErrorRates
 from earmark.microphone.validation.thresholds import Thresholds, best_and_lead
 
@@ -31,13 +32,6 @@ class Limits(msgspec.Struct, frozen=True):
     weighable: tuple[bool, ...]
     excludable: tuple[bool, ...]
     twinned: tuple[bool, ...]
-
-
-class Elsewhere(msgspec.Struct, frozen=True):
-    """Speech further than this from every device is from a place that the references lack."""
-
-    beyond_distance: float
-    calibration: Calibration
 
 
 class Validation(msgspec.Struct, frozen=True):

@@ -10,6 +10,7 @@ from earmark.microphone.methods.entropy import PAPER_RATE
 from earmark.microphone.study.results import Ranking, Result, Study
 from earmark.microphone.study.settings import CLASSIFIER_NAMES
 from earmark.microphone.study.splits import Scheme
+from earmark.report.confusion import draw_confusion
 from earmark.report.figures import COLOURS
 from earmark.report.study_tables import TABLE_7_COLUMNS
 
@@ -31,7 +32,6 @@ LABELS = {
 }
 GALLERY_COLUMNS = 4
 MOST_IN_GALLERY = 48
-_MOST_NAMED_ON_AN_AXIS = 40
 _MARKERS = "osD^x"
 
 
@@ -192,13 +192,9 @@ def draw_times(results: dict[str, Result], canvas: "Canvas") -> None:
 
 def draw_confusions(study: Study, results: dict[str, Result], canvas: "Canvas") -> None:
     """Figures 12 and 13: confusion matrices, with each model's units in a box."""
-    names = [device.name[:20] for device in study.devices]
-    step = -(-len(names) // _MOST_NAMED_ON_AN_AXIS)
     grid = canvas.subplots(-(-len(results) // 2), 2, squeeze=False)
     for axes, (title, result) in zip(grid.flat, results.items(), strict=False):
-        shares = result.confusion / np.maximum(result.confusion.sum(axis=1, keepdims=True), 1)
-        # The square root keeps a few errors visible beside a full diagonal.
-        axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, interpolation="none")
+        draw_confusion(axes, result.confusion, [device.name for device in study.devices])
         start = -0.5
         for _, units in itertools.groupby(study.devices, lambda device: device.model):
             end = start + len(list(units))
@@ -207,11 +203,6 @@ def draw_confusions(study: Study, results: dict[str, Result], canvas: "Canvas") 
             )
             start = end
         axes.set_title(f"{title}: {result.accuracy.value:.1%}", fontsize=8.5)
-        size = 7 if len(names) <= 20 else 5
-        axes.set_xticks(range(0, len(names), step), names[::step], rotation=90, fontsize=size)
-        axes.set_yticks(range(0, len(names), step), names[::step], fontsize=size)
-        axes.tick_params(length=0)
-        axes.set(xlabel="named as", ylabel="recorded by")
         axes.label_outer()
     for axes in grid.flat[len(results) :]:
         axes.set_axis_off()

@@ -55,9 +55,9 @@ class Caution(NamedTuple):
 
     strangers_named: float
     spreads: float
-    allowance: float
     exclusion_spreads: float
-    exclusion_gap: float
+    allowance: float = 0.0
+    exclusion_gap: float = 0.0
     highest_exclusion: float = math.inf
     lowest_naming: float = -math.inf
 
@@ -87,7 +87,7 @@ def added(differences: Floats) -> Change:
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class Moving:
     """How to weigh a take from a place that the references lack. `move` simulates one."""
 
     fit: Callable[[Floats, Labels], Scorer]
@@ -109,7 +109,7 @@ class Scoring:
     thorough: bool = True
     stand_ins: Change | None = None
     twins: Change | None = None
-    elsewhere: Elsewhere | None = None
+    elsewhere: Moving | None = None
     despite_voice: Flags | None = None
 
 

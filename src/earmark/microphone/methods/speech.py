@@ -23,8 +23,8 @@ from earmark.microphone.methods.method import (
     STAND_INS,
     Caution,
     Design,
-    Elsewhere,
     Method,
+    Moving,
     Scoring,
     added,
 )
@@ -38,16 +38,27 @@ _BACKGROUND_CENTRES = 2
 _DEVICE_SHARE = 0.1
 # Variances, in dB², added to each value so that detail which never repeats is not relied on.
 _COSINE_RIPPLE, _SITTING_RIPPLE, _VOICE_RIPPLE = 0.2, 0.5, 10.0
-# The same for another room, by part of the signature. With the share of the background's rooms
-# they did best over 140 simulated changes of room and two real ones.
-_ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (6.0, 50.0, 200.0, 50.0), 0.3
+# The same for another room, by part of the signature. They, and the share of the background's
+# rooms, were chosen on two real phones in two real rooms and 30 simulated ones.
+_ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (3.0, 100.0, 1000.0, 30.0), 0.1
+# Those weights are calibrated on rooms of this size, the usual one, with this share of that ripple's
+# spread. A few very loud rooms set the covariance.
+_USUAL_ROOM, _USUAL_RIPPLE = 0.7, 0.4
 # Overall level counts for nothing, whichever values are kept.
 _ANY_LEVEL = 100.0**2
 
 # With 2 to 30 measured microphones enrolled, about one stranger in a hundred reaches this cosine.
-_VARIED = Caution(0.04, 1.3, 0.0, 2.6, 0.0, highest_exclusion=0.15, lowest_naming=0.35)
-# The same voice in the same place through another microphone comes this close once in a hundred.
-_ONE_SITTING = Caution(0.02, 3.0, 0.0, 4.0, 1.0, lowest_naming=0.0)
+_VARIED = Caution(
+    strangers_named=0.04,
+    spreads=1.3,
+    exclusion_spreads=2.6,
+    highest_exclusion=0.15,
+    lowest_naming=0.35,
+)
+# The same voice in the same place through another microphone came this close in none of 152 trials.
+_ONE_SITTING = Caution(
+    strangers_named=0.02, spreads=3.0, exclusion_spreads=4.0, exclusion_gap=1.0, lowest_naming=0.0
+)
 # Takes of one sitting lie within this squared distance of their mean; takes of several, beyond.
 _SITTING_DISTANCE = 1.5
 # No two of 16 actors on one microphone lay further apart than 0.15 on the scale of `speakers`.
@@ -117,7 +128,7 @@ class _Causes:
             changed: Floats = features - lost + 0.5 * self.known.cohort[which]
             return changed
 
-        elsewhere = Elsewhere(self._fit_varied, self._move, stand_ins)
+        elsewhere = Moving(self._fit_varied, self._move, stand_ins)
         return Scoring(self._fit_varied, _VARIED, stand_ins=stand_ins, elsewhere=elsewhere)
 
     def for_one_sitting(self, means: Floats) -> Scoring:
@@ -127,7 +138,7 @@ class _Causes:
             self._fit_sitting,
             _ONE_SITTING,
             stand_ins=stand_ins,
-            elsewhere=Elsewhere(self._fit_broad, self._move, stand_ins),
+            elsewhere=Moving(self._fit_broad, self._move_sitting, stand_ins),
             despite_voice=self._beyond_voices(means),
         )
 
@@ -152,9 +163,8 @@ class _Causes:
         offsets = means - centre
         between = offsets.T @ offsets + _BACKGROUND_DEVICES * _DEVICE_SHARE * known.people
         between /= len(means) - 1 + _BACKGROUND_DEVICES
-        whiten = _whitening(
-            _within(signatures, means[labels], len(means), voices) + between, _COSINE_RIPPLE
-        )
+        within = _within(signatures, means[labels], len(means), voices)
+        whiten = _whitening(within + between, _COSINE_RIPPLE)
         return CosineScorer(centre, whiten, offsets @ whiten)
 
     def _fit_broad(self, signatures: Floats, labels: Labels) -> CosineScorer:
@@ -175,6 +185,12 @@ class _Causes:
 
     def _move(self, signatures: Floats, rng: np.random.Generator) -> Floats:
         moved: Floats = signatures + rng.standard_normal(signatures.shape) @ self._room_factor.T
+        return moved
+
+    def _move_sitting(self, signatures: Floats, rng: np.random.Generator) -> Floats:
+        ripple = np.sqrt(self.elsewhere) * rng.standard_normal(signatures.shape)
+        room = self._move(np.zeros_like(signatures), rng)
+        moved: Floats = signatures + _USUAL_ROOM * room + _USUAL_RIPPLE * ripple
         return moved
 
     def _beyond_voices(self, means: Floats) -> Flags:

@@ -22,7 +22,7 @@ from earmark.microphone.methods.bands import band_levels
 from earmark.microphone.methods.entropy import entropy_features
 from earmark.microphone.source import Reference, by_device
 from earmark.microphone.study.cache import Cache, fingerprint
-from earmark.microphone.study.settings import Condition, StudySettings
+from earmark.microphone.study.settings import StudySettings, Treatment
 from earmark.microphone.takes.alignment import KnownSound, spread_evenly
 from earmark.microphone.takes.known_sound import find_known_sound
 from earmark.microphone.validation.folds import Grouping
@@ -32,7 +32,7 @@ from earmark.parallel import SERIAL, Workers, answer_or_refuse
 LEAST_REPEATS = 4
 
 # One repeat's features under each condition, with the CPU seconds they took.
-_Measured = dict[Condition, tuple[Floats, float]]
+_Measured = dict[Treatment, tuple[Floats, float]]
 
 
 class Device(msgspec.Struct, frozen=True):
@@ -77,7 +77,7 @@ class Features:
     def refused(self) -> list[Refusal]:
         return [refusal for device in self.devices + self.left_out for refusal in device.refused]
 
-    def load(self, condition: Condition) -> tuple[Floats, float]:
+    def load(self, condition: Treatment) -> tuple[Floats, float]:
         """Return (rows, segments, features) or (rows, bands), and the CPU seconds they took."""
         pieces = [self.cache.load(fingerprint(name, condition), _Piece) for name in self.names]
         rows = np.concatenate([arrays["rows"] for _, arrays in pieces])
@@ -183,7 +183,7 @@ def _extract(
 
 
 def _measure(
-    samples: Samples, rate: int, conditions: list[Condition], settings: StudySettings, seed: int
+    samples: Samples, rate: int, conditions: list[Treatment], settings: StudySettings, seed: int
 ) -> _Measured:
     measured = {}
     for snr_db, at_this_snr in itertools.groupby(conditions, lambda condition: condition[0]):

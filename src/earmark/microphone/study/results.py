@@ -20,7 +20,7 @@ from earmark.microphone.study.features import LEAST_REPEATS, Device, Features, e
 from earmark.microphone.study.settings import StudySettings
 from earmark.microphone.study.signals import Signals, describe_signals
 from earmark.microphone.study.splits import SCHEMES, Scheme, split
-from earmark.microphone.study.trials import Fit, Outcome, Trial, run_trial
+from earmark.microphone.study.trials import Classified, Outcome, Trial, run_trial
 from earmark.parallel import SERIAL, Workers
 
 
@@ -180,7 +180,7 @@ def _results(
 ) -> list[Result]:
     truth = features.labels[np.concatenate([outcome.trial.test for outcome in outcomes])]
 
-    def pool(fits: Sequence[Fit]) -> Result:
+    def pool(fits: Sequence[Classified]) -> Result:
         predicted = np.concatenate([fit.predicted for fit in fits])
         confusion = np.zeros((len(features.devices),) * 2, int)
         np.add.at(confusion, (truth, predicted), 1)

@@ -11,7 +11,7 @@ from earmark.microphone.methods.entropy import PaperSettings
 
 ClassifierName = Literal["svm", "knn", "tree"]
 # An SNR in dB and a decimation, or None for the `spectrum` method, which uses the whole band.
-Condition = tuple[float, int | None]
+Treatment = tuple[float, int | None]
 
 CLASSIFIER_NAMES: tuple[ClassifierName, ...] = ("svm", "knn", "tree")
 # The columns of the paper's Table 7.
@@ -63,7 +63,7 @@ class StudySettings(msgspec.Struct, frozen=True, kw_only=True):
         if self.folds < 2:
             raise ParameterError("a study needs at least two folds")
 
-    def conditions(self) -> list[Condition]:
+    def conditions(self) -> list[Treatment]:
         """Return every SNR with every decimation, the cleanest first."""
         snrs_db = sorted(map(float, self.snrs_db), reverse=True)
         return list(itertools.product(snrs_db, (*self.decimations, None)))

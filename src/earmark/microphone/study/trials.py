@@ -23,8 +23,8 @@ from earmark.microphone.study.settings import (
     CLASSIFIER_NAMES,
     FEATURE_SETS,
     ClassifierName,
-    Condition,
     StudySettings,
+    Treatment,
 )
 from earmark.microphone.study.splits import Scheme, split
 from earmark.microphone.takes.alignment import spread_evenly
@@ -38,12 +38,12 @@ class Trial(msgspec.Struct, frozen=True):
     """`test` lists the rows held out. `pairs` names the pairs of devices to draw ROC curves for."""
 
     scheme: Scheme
-    condition: Condition
+    condition: Treatment
     test: list[int]
     pairs: dict[str, tuple[int, int]]
 
 
-class Fit(msgspec.Struct, frozen=True):
+class Classified(msgspec.Struct, frozen=True):
     """One classifier on one set of features. Times are CPU seconds, after selection and tuning."""
 
     features: str
@@ -63,7 +63,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
     trial: Trial
     extraction_s: float
-    fits: list[Fit]
+    fits: list[Classified]
     top_ten: dict[str, list[int]] = {}
     pair_scores: dict[str, tuple[list[float], list[float]]] = {}
 
@@ -161,7 +161,7 @@ def _best_of(
 
 def _fit(
     train: _Repeats, test: _Repeats, tuned: PaperSettings, features: str, chosen: Labels
-) -> Fit:
+) -> Classified:
     devices, labels = np.unique(train.labels), train.grouping.labels
     started = time.thread_time()
     scorer = fit_paper_scorer(train.values, labels, tuned, chosen)
@@ -170,10 +170,10 @@ def _fit(
     parts = np.array_split(test.values, len(test.values) // 256 + 1)
     predicted = devices[np.concatenate([scorer.scores(part).argmax(axis=1) for part in parts])]
     times = trained - started, time.thread_time() - trained
-    return Fit(features, tuned.classifier, tuned, predicted.tolist(), *times)
+    return Classified(features, tuned.classifier, tuned, predicted.tolist(), *times)
 
 
-def _fit_spectrum(train: _Repeats, test: _Repeats, features: Features) -> Fit:
+def _fit_spectrum(train: _Repeats, test: _Repeats, features: Features) -> Classified:
     devices, labels = np.unique(train.labels), train.grouping.labels
     setups = train.grouping.setups
     bins = np.diff(band_edges(features.rate)) * features.duration_s
@@ -182,7 +182,7 @@ def _fit_spectrum(train: _Repeats, test: _Repeats, features: Features) -> Fit:
     trained = time.thread_time()
     predicted = devices[discriminant.scores(test.values).argmax(axis=1)]
     times = trained - started, time.thread_time() - trained
-    return Fit("spectrum", "lda", None, predicted.tolist(), *times)
+    return Classified("spectrum", "lda", None, predicted.tolist(), *times)
 
 
 def _score_pair(

@@ -7,10 +7,8 @@ from typing import Self
 import numpy as np
 
 from earmark._typing import Flags, Floats, Indices, Labels
-from earmark.microphone.methods.method import Change
+from earmark.microphone.methods.method import Change, Scorer
 from earmark.microphone.validation.folds import FOLDS, Grouping, Split
-
-Score = Callable[[Floats], Floats]
 
 # Each stand-in is made from this many of a fold's takes.
 _TAKES_A_STAND_IN = 2
@@ -28,42 +26,6 @@ class Trials:
     scores: Floats
     sources: Labels
     parts: Indices
-
-    @classmethod
-    def held_out(
-        cls, splits: Sequence[Split], scorers: Sequence[Score], features: Floats, grouping: Grouping
-    ) -> Self:
-        """Score each split's test takes by the scorer that was fitted to its other takes."""
-        blocks = []
-        for split, score in zip(splits, scorers, strict=True):
-            scores = np.full((len(split.test), grouping.devices), np.nan)
-            scores[:, np.unique(grouping.labels[split.train])] = score(features[split.test])
-            blocks.append(
-                cls(scores, grouping.labels[split.test], np.full(len(scores), split.part))
-            )
-        return cls.joined(*blocks)
-
-    @classmethod
-    def of_stand_ins(
-        cls,
-        splits: Sequence[Split],
-        scorers: Sequence[Score],
-        features: Floats,
-        grouping: Grouping,
-        change: Change,
-        count: int,
-    ) -> Self:
-        """Change held-out takes into those of `count` other devices; score each for its origin."""
-        blocks, rng = [], np.random.default_rng(0)
-        which = np.repeat(np.arange(count), _TAKES_A_STAND_IN)
-        for split, score in zip(splits, scorers, strict=True):
-            if not split.strangers:
-                rows = rng.choice(split.test, len(which))
-                labels = grouping.labels[rows]
-                scores = score(change(features[rows], labels, which))
-                scores[labels[:, None] != np.arange(grouping.devices)] = np.nan
-                blocks.append(cls(scores, grouping.devices + which, which % FOLDS))
-        return cls.joined(*blocks)
 
     @classmethod
     def joined(cls, *blocks: Self) -> Self:
@@ -103,3 +65,38 @@ class Trials:
         usable = self.is_other & among & ~self.is_genuine[:, None]
         rows = usable.any(axis=1)
         return np.where(usable, self.scores, -np.inf).max(axis=1)[rows], self.sources[rows]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """The references' features, dealt into splits. Scorers are listed in the splits' order."""
+
+    features: Floats
+    grouping: Grouping
+    splits: list[Split]
+
+    def fitted(self, fit: Callable[[Floats, Labels], Scorer]) -> list[Scorer]:
+        """Fit a scorer to each split's training takes."""
+        return [fit(self.features[s.train], self.grouping[s.train].labels) for s in self.splits]
+
+    def trials(self, scorers: Sequence[Scorer]) -> Trials:
+        """Score each split's test takes."""
+        blocks, labels = [], self.grouping.labels
+        for (train, test, _, part), scorer in zip(self.splits, scorers, strict=True):
+            scores = np.full((len(test), self.grouping.devices), np.nan)
+            scores[:, np.unique(labels[train])] = scorer.scores(self.features[test])
+            blocks.append(Trials(scores, labels[test], np.full(len(test), part)))
+        return Trials.joined(*blocks)
+
+    def stand_ins(self, scorers: Sequence[Scorer], change: Change, count: int) -> Trials:
+        """Change held-out takes into those of `count` other devices; score each for its origin."""
+        blocks, rng, devices = [], np.random.default_rng(0), self.grouping.devices
+        which = np.repeat(np.arange(count), _TAKES_A_STAND_IN)
+        for split, scorer in zip(self.splits, scorers, strict=True):
+            if not split.strangers:
+                rows = rng.choice(split.test, len(which))
+                labels = self.grouping.labels[rows]
+                scores = scorer.scores(change(self.features[rows], labels, which))
+                scores[labels[:, None] != np.arange(devices)] = np.nan
+                blocks.append(Trials(scores, devices + which, which % FOLDS))
+        return Trials.joined(*blocks)

@@ -10,6 +10,7 @@ import numpy as np
 from earmark._typing import Floats
 from earmark.evidence.metrics import error_tradeoff
 from earmark.microphone.evaluation import Evaluation
+from earmark.report.confusion import draw_confusion
 from earmark.report.parts import Caveats, Figure, Section, Table
 from earmark.report.sections.microphone import rate_facts
 
@@ -66,13 +67,7 @@ def evaluation_section(evaluation: Evaluation) -> Section:
 
 def _confusion(devices: Sequence[str], counts: Sequence[Sequence[int]], figure: "Figure") -> None:
     """Draw a confusion matrix whose rows are the true devices."""
-    axes = figure.subplots()
-    shares = np.array(counts) / np.maximum(1, np.sum(counts, axis=1, keepdims=True))
-    figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), shrink=0.7)
-    step = 1 + len(devices) // 45
-    axes.set_xticks(range(0, len(devices), step), devices[::step], rotation=90, fontsize=7)
-    axes.set_yticks(range(0, len(devices), step), devices[::step], fontsize=7)
-    axes.set(xlabel="Best candidate", ylabel="True device")
+    draw_confusion(figure.subplots(), counts, devices)
 
 
 def _det_and_tippett(targets: Floats, others: Floats, figure: "Figure") -> None:
