@@ -41,8 +41,8 @@ _COSINE_RIPPLE, _SITTING_RIPPLE, _VOICE_RIPPLE = 0.2, 0.5, 10.0
 # The same for another room, by part of the signature. They, and the share of the background's
 # rooms, were chosen on two real phones in two real rooms and 30 simulated ones.
 _ELSEWHERE_RIPPLES, _ELSEWHERE_ROOMS = (3.0, 100.0, 1000.0, 30.0), 0.1
-# Those weights are calibrated on rooms of this size, the usual one, with this share of that ripple's
-# spread. A few very loud rooms set the covariance.
+# Those weights are calibrated on this share of each spread: a few very loud rooms set the
+# covariance, and the ripples are larger than any room's.
 _USUAL_ROOM, _USUAL_RIPPLE = 0.7, 0.4
 # Overall level counts for nothing, whichever values are kept.
 _ANY_LEVEL = 100.0**2
