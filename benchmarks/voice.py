@@ -93,6 +93,15 @@ def command_rows(folder: Path):
             yield command, minutes, cost.cpu_s, round(60 * minutes / cost.cpu_s), cost.peak_mb
 
 
+def channel_rows(folder: Path):
+    minute = speech(60)
+    for count in (2, 16):
+        channels = np.column_stack([np.roll(minute, RATE * turn) for turn in range(count)])
+        write_audio(path := folder / f"{count}.wav", [channels], RATE, channels=count)
+        cpu_s = command_cost(EARMARK, "voice", "detect", path).cpu_s
+        yield count, cpu_s, cpu_s / count
+
+
 def main() -> None:
     with threadpool_limits(1):
         print_table("Library, one core", ("Task", "ms", "Peer", "Peer's ms", "Ratio"), race_rows())
@@ -103,6 +112,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         columns = ("Command", "Minutes", "CPU s", "Times real time", "Peak MB")
         print_table("Long files", columns, command_rows(Path(folder)))
+        print_table("A minute", ("Channels", "CPU s", "Each"), channel_rows(Path(folder)))
 
 
 if __name__ == "__main__":

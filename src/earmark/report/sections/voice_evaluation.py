@@ -19,7 +19,7 @@ Rates = Mapping[str, Mapping[str, Rate]]
 _PROTOCOL = (
     "The PNN and the SVM never heard the speakers they were tested on; a file with no stated "
     "speaker counts as a speaker of its own. The network is used as shipped, so its figures are "
-    "too good on any corpus named in its model card."
+    "too good on any corpus that it learnt from."
 )
 
 

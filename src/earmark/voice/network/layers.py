@@ -12,7 +12,6 @@ import functools
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from earmark.dsp.resampling import Samples
 from earmark.dsp.spectra import rfft
@@ -134,17 +133,21 @@ def _convolve(
 ) -> Samples:
     """Convolve (members or 1, time, frequency, channels) as one matrix product per member."""
     weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+    patches = image if kernel == (1, 1) else _patches(image, kernel, stride)
+    members, rows, columns = patches.shape[:3]
+    made: Samples = patches.reshape(members, rows * columns, -1) @ weight
+    made += bias[:, None]
+    return made.reshape(len(weight), rows, columns, -1)
+
+
+def _patches(image: Samples, kernel: Shape, stride: Shape) -> Samples:
     members, length, width, channels = image.shape
     above, beside = padding(kernel[0], stride[0]), padding(kernel[1], stride[1])
     padded = np.zeros((members, length + 2 * above, width + 2 * beside, channels), np.float32)
     padded[:, above : above + length, beside : beside + width] = image
-    rows, columns = length // stride[0], width // stride[1]
-    by_member, by_row, by_column, by_channel = padded.strides
-    patches = as_strided(
-        padded,
-        (members, rows, columns, kernel[0], kernel[1] * channels),
-        (by_member, by_row * stride[0], by_column * stride[1], by_row, by_channel),
-    )
-    made: Samples = patches.reshape(members, rows * columns, -1) @ weight
-    made += bias[:, None]
-    return made.reshape(len(weight), rows, columns, -1)
+    by_member, by_row, by_column, _ = padded.strides
+    # What lies in one piece is copied as one item, which is several times faster.
+    pieces, piece = (1, kernel[0] * by_row) if width == 1 else (kernel[0], kernel[1] * by_column)
+    shape = members, length // stride[0], width // stride[1], pieces
+    strides = by_member, by_row * stride[0], by_column * stride[1], by_row
+    return np.ndarray(shape, f"V{piece}", padded, strides=strides).copy().view(np.float32)
