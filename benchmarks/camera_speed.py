@@ -1,4 +1,4 @@
-"""Speed and memory of camera identification, beside Splink and pandas."""
+"""Speed and memory of camera identification, beside Splink."""
 
 import csv
 import logging
@@ -15,7 +15,6 @@ from benchmarks.camera_listings import CAMERA_DATA, Listing, listings
 from benchmarks.timing import EARMARK, best_time, command_cost, print_table
 from earmark import camera
 from earmark.camera.catalog.values import sensor_diagonal, sides
-from earmark.io.tables import read_table
 
 LARGE = 100_000
 # Splink is given the features that at least this many of the listings have.
@@ -208,8 +207,6 @@ def commands(folder: Path) -> None:
             "--json",
             "-j1",
         ),
-        "catalog, 100,000 models": (1, "catalog", large),
-        "evaluate, 1,032 models": (1, "evaluate", cctv),
     }
     costs = (
         (name, command_cost(EARMARK, "camera", *words, runs=runs))
@@ -217,16 +214,6 @@ def commands(folder: Path) -> None:
     )
     rows = ((name, cost.cpu_s, cost.cpu_s / baseline, round(cost.peak_mb)) for name, cost in costs)
     print_table("Whole commands", ("Command", "CPU s", "× `import numpy`", "Peak MB"), rows)
-    readers = {
-        "earmark read_table": lambda: read_table(large),
-        "pandas, detecting the separator": lambda: pd.read_csv(
-            large, sep=None, engine="python", dtype=str
-        ),
-        "pandas, told the separator and encoding": lambda: pd.read_csv(large, dtype=str),
-    }
-    print_table(
-        "Reading 100,000 rows", ("Reader", "CPU s"), ((n, best_time(r)) for n, r in readers.items())
-    )
 
 
 def main() -> None:

@@ -149,7 +149,7 @@ def aperture(text: str, feature: Feature, unit: str) -> Interval | None:
 
 def _angles(text: str) -> dict[str, list[float]]:
     """Return angles by the first letter of their direction; "" holds those that have none."""
-    text = re.sub(r"\b([hvd])(?=\d)", r"\1 ", text)
+    text = re.sub(r"\b([hvd])(?=\d)", r"\1 ", re.sub(r"\bm12\b", " ", text))
     text = re.sub(rf"(?:{NUMBER}{TO})?{NUMBER}\s*(?:mm|x\b|%)", " ", text)
     text = re.sub(r"\s*(?:deg(?:rees?)?|°)", "°", re.sub(_F_NUMBER, " ", text))
     text = re.sub(
