@@ -1,6 +1,8 @@
 """ReliefF and NCA beside fast-select and ncfs, on one thread.
 
 python -m benchmarks.selection [peers] [large]
+
+`large` takes minutes, and runs only when named.
 """
 
 import functools
@@ -80,7 +82,7 @@ def main(parts: list[str] | None = None) -> None:
     known = {"peers": peers, "large": large}
     numba.set_num_threads(1)
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        for part in parts or known:
+        for part in parts or ["peers"]:
             known[part]()
 
 

@@ -261,6 +261,18 @@ def test_runs_of_frames_equal_single_frames(saved, monkeypatch, kind, codec, rat
     np.testing.assert_array_equal(*(np.concatenate([*s.all_channels()]) for s in (quick, patient)))
 
 
+def test_what_follows_flac_and_what_is_lost_of_bare_aac_are_named(saved):
+    assert codes(load_audio(saved(plain(tone(1), "FLAC") + plain(tone(1), "WAV")))) == [
+        "trailing-bytes"
+    ]
+    content = coded(
+        "adts", "aac", np.random.default_rng(0).uniform(-0.3, 0.3, 4 * RATE).astype("f4")
+    )
+    third = len(content) // 3
+    hit = load_audio(saved(content[:third] + bytes(third) + content[2 * third :]))
+    assert (codes(hit), hit.duration_s) == (["gaps-filled"], pytest.approx(4.1, abs=0.15))
+
+
 def test_a_join_or_a_lost_frame_deep_in_flac_is_not_spliced_over(saved):
     noise = np.random.default_rng(0).integers(-9999, 9999, 24 * 4096) / 2**15
     short, long = (plain(samples, "FLAC") for samples in (noise[: 2 * 4096], noise))

@@ -21,7 +21,7 @@ from earmark.findings import Caveat
 from earmark.io import runs, signatures
 from earmark.io.ffmpeg import BLOCK_VALUES, full_scale, open_container
 from earmark.io.files import PathLike, cause, open_input
-from earmark.io.integrity import Part, find_parts
+from earmark.io.integrity import Part, after_flac, find_parts
 from earmark.io.log import TRUNCATED, Decoding
 from earmark.io.packets import read_packets, silence
 from earmark.io.spans import span
@@ -134,6 +134,7 @@ def _read_file(path: PathLike, file: BinaryIO, raw: RawFormat | None, log: Decod
             for rate, block in runs.flac_blocks(file, size):
                 yield rate, block
                 done += len(block)
+            log.note(*after_flac(file, Part(0, size, head)))
             return
     yield from _skipping(_read_parts(path, file, size, log), done)
 

@@ -5,11 +5,12 @@ Decoders pass over all of these: of files joined end to end, most read only the 
 
 import re
 import struct
+import sys
 from collections.abc import Iterator
 from typing import BinaryIO, Literal, NamedTuple
 
 from earmark.findings import Caveat
-from earmark.io import mp3, signatures
+from earmark.io import adts, mp3, signatures
 from earmark.io.log import TRUNCATED, SeamKind
 from earmark.io.spans import find_all, read_at
 
@@ -26,6 +27,7 @@ _OGG_LATER_PAGE = re.compile(rb"OggS\0[\0\1\4\5]")
 # WhatsApp and Telegram never mark a stream's end. Writers that do also name themselves in a tag.
 _NO_END_MARK = re.compile(rb"OpusTags.\0\0\0(?!Lavf|ffmpeg)[ -~]*\0\0\0\0", re.S)
 _MP4_BOXES = (b"mdat", b"moov", b"moof", b"mfra", b"free", b"meta", b"udta", b"uuid", b"sidx")
+_FLAC_FRAME = re.compile(rb"\xff\xf8[\x10-\xff][\0-\xaf]")
 _TS_PACKET = 188
 _ASF_FILE_SIZE = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8}).{40}(.)", re.S)
 _EBML_HEADER, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
@@ -49,9 +51,15 @@ def find_parts(file: BinaryIO, size: int) -> Iterator[Part]:
     start = 0
     while start < size:
         head = read_at(file, start, signatures.HEAD_BYTES)
-        if head.startswith((b"ID3", b"\xff")) and mp3.rate_at(file, mp3.after_tags(file, start)):
-            yield from _mp3_parts(file, mp3.after_tags(file, start), size)
-            return
+        if head.startswith((b"ID3", b"\xff")):
+            first = mp3.after_tags(file, start)
+            if mp3.rate_at(file, first):
+                yield from _mp3_parts(file, first, size)
+                return
+            if adts.begins_at(file, first):
+                for begin, end, lost_s in adts.unbroken(file, first, size):
+                    yield Part(begin, end, head, seam="gap" if lost_s else "joined", lost_s=lost_s)
+                return
         end = _end(file, start, size, head)
         yield _checked(file, Part(start, end, head))
         start = end
@@ -92,6 +100,8 @@ def _checked(file: BinaryIO, part: Part) -> Part:
     start, end, head = part[:3]
     if head[:4] in (b"RIFF", b"RIFX", b"RF64") and head[8:12] == b"WAVE":
         return _check_wav(file, part)
+    if head.startswith(b"fLaC"):
+        return part._replace(caveats=after_flac(file, part))
     if head.startswith(b"OggS"):
         stated, closed = _ogg_end(file, start, end)
         if stated <= end and not closed and not _NO_END_MARK.search(head):
@@ -153,6 +163,26 @@ def _check_wav_data(
 
 def _trailing(count: int) -> Caveat:
     return Caveat("trailing-bytes", f"{count:,} bytes after the end of the audio were not read.")
+
+
+def after_flac(file: BinaryIO, part: Part) -> tuple[Caveat, ...]:
+    """Name what follows a FLAC stream. It states no size, but its last frame should be last."""
+    head = part.head
+    frame_samples, total = int.from_bytes(head[10:12]), int.from_bytes(head[18:26]) % 2**36
+    number, largest = (total - 1) // max(1, frame_samples), int.from_bytes(head[15:18])
+    if not largest or not 0 <= number <= sys.maxunicode:
+        return ()
+    coded = chr(number).encode(errors="surrogatepass")
+
+    def last_frames(start: int, end: int) -> Iterator[int]:
+        starts = find_all(file, _FLAC_FRAME, start, end)
+        return (at for at in starts if read_at(file, at + 4, len(coded)) == coded)
+
+    near = max(part.start, part.end - largest - _LEAST_LOST_AUDIO_BYTES)
+    if any(last_frames(near, part.end)):
+        return ()
+    found = max(last_frames(part.start, near), default=None)
+    return (_trailing(part.end - found - largest),) if found else ()
 
 
 def _ogg_end(file: BinaryIO, position: int, size: int) -> tuple[int, bool]:

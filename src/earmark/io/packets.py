@@ -75,7 +75,7 @@ def _choose_track(container: "InputContainer", log: Decoding) -> int:
         return 0
     first = next(iter(loudest))
     for packet in _packets(container, [t for t in tracks if t.index in loudest], Decoding()):
-        for frame in _decoded(packet, "") or ():
+        for frame in _decoded(packet) or ():
             power = float(samples_of(frame).var(axis=0, dtype=float).max())
             loudest[packet.stream.index] = max(loudest[packet.stream.index], power)
         if loudest[first] > _AUDIBLE_POWER:
@@ -117,12 +117,12 @@ def _read_track(
         log.note(_rate_caveat(stated, rate, is_trusted))
         pace = stated / rate if is_trusted else 1.0
         timed = (
-            Timed(start_s if is_trusted else None, seconds * pace, frame)
-            for start_s, seconds, frame in timed
+            one._replace(start_s=one.start_s if is_trusted else None, seconds=one.seconds * pace)
+            for one in timed
         )
     # AVI's timestamps are reckoned from sizes, so that a large packet passes for two or three.
     clock = Clock(_zero_s(container, kind), least_gap_frames=2.5 if kind == "avi" else 0.75)
-    pieces = _filled(clock.follow(timed), codec, log, at_s)
+    pieces = _filled(clock.follow(timed), log, at_s)
     yield from _gathered(pieces, first.frame, pace)
     if abs(clock.drift_s) > SLACK_S:
         text = (
@@ -173,10 +173,12 @@ def _frames(
         # An Opus packet's first byte names its mode; those below 128 use the speech coder.
         if codec == "opus" and packet.size and memoryview(packet)[0] < 128:
             log.speech_coded_bytes += packet.size
-        decoded = _decoded(packet, codec)
+        # Some versions of FFmpeg make up noise for AMR's pauses, which would pass for the device's.
+        is_pause = codec.startswith("amr") and 0 < packet.size <= _AMR_PAUSE_BYTES
+        decoded = None if is_pause else _decoded(packet)
         if decoded is None:
             start_s = None if packet.pts is None else packet.pts * tick
-            yield Timed(start_s, min(max(0, packet.duration or 0) * tick, 1.0), None)
+            yield Timed(start_s, min(max(0, packet.duration or 0) * tick, 1.0), None, is_pause)
         for frame in decoded or ():
             start_s, frame.pts = None if frame.pts is None else frame.pts * tick, None
             yield Timed(start_s, frame.samples / frame.sample_rate, frame)
@@ -198,13 +200,10 @@ def _packets(
         log.note(Caveat("truncated", "The file is damaged: only the part before that was read."))
 
 
-def _decoded(packet: "av.Packet[av.AudioStream]", codec: str) -> "list[av.AudioFrame] | None":
-    """Return a packet's frames, or None if it holds no recorded sound."""
+def _decoded(packet: "av.Packet[av.AudioStream]") -> "list[av.AudioFrame] | None":
+    """Return a packet's frames, or None if it cannot be decoded."""
     import av
 
-    # Some versions of FFmpeg make up noise for AMR's pauses, which would pass for the device's.
-    if codec.startswith("amr") and 0 < packet.size <= _AMR_PAUSE_BYTES:
-        return None
     try:
         return [frame for frame in packet.decode() if frame.sample_rate and frame.samples]
     except av.FFmpegError:
@@ -212,7 +211,7 @@ def _decoded(packet: "av.Packet[av.AudioStream]", codec: str) -> "list[av.AudioF
 
 
 def _filled(
-    events: Iterable[Timed | Jump], codec: str, log: Decoding, at_s: float
+    events: Iterable[Timed | Jump], log: Decoding, at_s: float
 ) -> "Iterator[av.AudioFrame | float]":
     """Yield frames, and the seconds of silence that belong between them."""
     has_begun, undecoded_s, is_pending = False, 0.0, False
@@ -223,17 +222,16 @@ def _filled(
         if isinstance(event, Jump):
             log.mark("gap" if has_begun else "late", at_s, event.seconds)
             yield event.seconds
-        elif event.frame is None and codec.startswith("amr"):
-            log.mark("comfort-noise", at_s, event.seconds)
-            yield event.seconds
-        elif event.frame is None:
+        elif event.frame is None and not event.is_pause:
             undecoded_s, is_pending = undecoded_s + event.seconds, True
         else:
             if undecoded_s:
                 log.mark("gap", at_s - undecoded_s, undecoded_s)
                 yield undecoded_s
             undecoded_s, is_pending = 0.0, False
-            yield event.frame
+            if event.is_pause:
+                log.mark("comfort-noise", at_s, event.seconds)
+            yield event.seconds if event.is_pause else event.frame
         at_s, has_begun = at_s + event.seconds, True
     if is_pending:
         log.note(TRUNCATED)

@@ -30,11 +30,15 @@ _LEAST_PACE_FRAMES = 16
 
 
 class Timed(NamedTuple):
-    """A decoded `frame`, or None for a packet without sound. `start_s` is its timestamp."""
+    """A decoded `frame`, or None for a packet without sound. `start_s` is its timestamp.
+
+    `is_pause` says that the packet was meant to have none.
+    """
 
     start_s: float | None
     seconds: float
     frame: Any
+    is_pause: bool = False
 
 
 class Jump(NamedTuple):
