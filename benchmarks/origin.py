@@ -45,7 +45,8 @@ _RESAVES = (
 _MUXERS = {"mp4": "mp4", "matroska": "webm", "ogg": "ogg", "mp3": "mp3", "wav": "wav"}
 _MATERIAL = (
     "Writers: real files from phones and apps, on which the rules were also drawn up. The rest: "
-    "public speech and synthetic sound, coded and edited by a program, that set no threshold."
+    "public speech and synthetic sound, coded and edited by a program, that set no threshold "
+    "(but for 31 clips of spoken commands)."
 )
 # What reports state.
 _STATED = (
