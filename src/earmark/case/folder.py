@@ -7,8 +7,8 @@ from pathlib import Path, PurePath
 
 import msgspec
 
-from earmark.errors import Caveat, InputError
-from earmark.findings import Input, Refusal
+from earmark.errors import InputError
+from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions, RawFormat
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import NamedPath, PathLike, cause, expand, named, natural_order, read_bytes
