@@ -1,6 +1,6 @@
 import pytest
 
-from earmark.camera import identify, load_catalog, read_observations, verify, verify_files
+from earmark.camera import identify, load_catalog, observe, read_observations, verify, verify_files
 from earmark.camera.matching.parameters import shipped_parameters, shipped_validation
 from earmark.errors import InputError
 from earmark.io.files import expand
@@ -107,6 +107,9 @@ def test_a_source_that_names_another_model_speaks_against_the_claim(demo):
     finding = verify(demo, "Model: D210", "D410")
     assert (finding.verdict, finding.contradictions) == ("contradicted", ("model",))
     assert "names-other-model" in codes(finding)
+    stated = observe(demo, "Model: D210")
+    assert stated.updated(observe(demo, "Model: D410")).caveats
+    assert not stated.updated(observe(demo, "Model: Heron D210")).caveats
 
 
 def test_a_stated_model_is_checked_and_never_raises_a_probability(demo):

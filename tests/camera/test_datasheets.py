@@ -1,4 +1,8 @@
+import contextlib
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from earmark.camera import identify, load_catalog, read_observations, survey, write_catalog
 from earmark.camera.catalog.values import Cylinder, Illumination
@@ -129,12 +133,13 @@ def test_a_folder_becomes_a_catalogue_and_every_file_is_accounted_for(pdf, saved
     pdf("s/e.pdf", [(40, 40, "User Manual", 20), *table(ROWS)])
     pdf("s/f.pdf", [])
     saved("s/g.pdf", "<html>Not found</html>")
+    saved("s/h.csv", "name,price\nHX-90,120\n")
     catalog = load_catalog(tmp_path / "s")
     sheets = survey(catalog).sheets
     assert catalog.names == ["HX-4410-LZ", "HX-90"]
     assert catalog.specifications(0) == VALUES | {"brand": "Heronvision"}
     assert [one.text for one in sheets[2].unread] == ["1.2"]
-    reasons = ("", "a.pdf has", "", "recorder", "manual", "scan", "not a PDF")
+    reasons = ("", "a.pdf has", "", "recorder", "manual", "scan", "not a PDF", "no models")
     assert all(why in (one.left_out or "") for why, one in zip(reasons, sheets, strict=True))
     assert "catalog-from-sheets" in [one.code for one in identify(catalog, "turret").caveats]
 
@@ -147,3 +152,15 @@ def test_a_folder_becomes_a_catalogue_and_every_file_is_accounted_for(pdf, saved
 def test_a_long_document_is_refused(demo, pdf):
     with pytest.raises(InputError, match="at most 16 pages"):
         read_observations(demo, pdf("a.pdf", *[table(ROWS)] * 17))
+
+
+WORDS = st.sampled_from(
+    [*(text for row in ROWS for text in row), "Model", "HX-1", "HX-2", "-", ":"]
+)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.integers(0, 300), st.integers(0, 60), WORDS), max_size=25))
+def test_words_anywhere_on_a_page_are_read_or_refused(demo, pdf, page):
+    with contextlib.suppress(InputError):
+        assert read_observations(demo, pdf("a.pdf", page))

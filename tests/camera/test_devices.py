@@ -1,10 +1,13 @@
 # ruff: noqa: E501 - a response is easiest to read on one line
 import base64
+import contextlib
 import json
 
 import av
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from earmark.camera import identify_files, read_observations, verify_files
 from earmark.errors import InputError
@@ -159,3 +162,22 @@ def test_combined_files_report_where_they_disagree(demo, saved):
     (finding,) = identify_files(demo, files, combine=True, known={"brand": "Heron"})
     assert (finding.candidates[0].name, finding.observed["frame_rate"]) == ("Heron D410", 25)
     assert [one.text for one in finding.unread] == ["bullet"]
+
+
+KEYS = "nmaprun host ports port service address streams format tags codec_name width height Width Height Envelope Body Fault ProbeMatch DeviceInfo model deviceType StreamingChannel id Video maxFrameRate video main resolution avg_frame_rate serialNumber weight"
+LEAVES = st.sampled_from([None, True, 0, 1920, 1e99, "", "²", "9" * 5000, "D410", "0/0", "h264"])
+TREES = st.recursive(
+    LEAVES,
+    lambda below: (
+        st.lists(below, max_size=3)
+        | st.dictionaries(st.sampled_from(KEYS.split()), below, max_size=4)
+    ),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(TREES)
+def test_a_response_of_any_shape_is_read_or_refused(demo, saved, tree):
+    with contextlib.suppress(InputError):
+        assert read_observations(demo, saved("a.json", json.dumps(tree)))

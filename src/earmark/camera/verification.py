@@ -10,7 +10,7 @@ from earmark.camera.catalog.names import are_variants
 from earmark.camera.findings import Claim, ClaimVerdict, Evidence, Verification
 from earmark.camera.matching import explanation, notes
 from earmark.camera.matching.likelihood import LEADERS, NAME_ODDS, Matcher, Posterior
-from earmark.camera.reading.observations import Known, Observation, observe
+from earmark.camera.reading.observations import Known, Observation, names_other_model, observe
 from earmark.errors import InputError
 from earmark.findings import Caveat, Refusal, at_bound
 
@@ -151,7 +151,7 @@ def _verification(
     if claim.log10_lr and matcher.parameters.ratio.is_at_bound(claim.log10_lr):
         caveats.append(at_bound(claim.log10_lr))
     if is_other:
-        caveats.append(Caveat("names-other-model", f"The source itself names {own}."))
+        caveats.append(names_other_model(f"{own}"))
         verdict = "inconclusive" if verdict == "consistent" else verdict
     order = posterior.order[: LEADERS if posterior.observed else 0]
     return Verification(

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.io.files import PathLike
+from earmark.findings import Input
+from earmark.io.files import PathLike, describe_input
 
 MAX_DOCUMENT_BYTES = 192 * 2**20
 MAX_XML_CHARACTERS = 16 * 2**20
@@ -31,6 +32,11 @@ class _TooMuch(Exception):
 
 _TOO_DEEP = f"it is nested more than the limit of {MAX_DEPTH} levels deep"
 _TOO_MANY = f"it holds more than the limit of {MAX_NODES:,} values"
+
+
+def input_of(path: PathLike) -> Input:
+    """Return a file's name and hash, which an exhibit knows already."""
+    return getattr(path, "input", None) or describe_input(path)
 
 
 def syntax_of(path: PathLike, text: str = "") -> str | None:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from earmark.camera.catalog.derivation import DERIVATIONS
 from earmark.camera.catalog.display import show
 from earmark.camera.catalog.models import Catalog
 from earmark.camera.catalog.vocabulary import FEATURES
@@ -16,7 +17,8 @@ from earmark.camera.reading.observations import from_sheet
 from earmark.camera.reading.sheet import Sheet
 from earmark.errors import InputError
 from earmark.findings import Input
-from earmark.io.files import PathLike, describe_input, open_input
+from earmark.io.documents import input_of
+from earmark.io.files import PathLike, open_input
 from earmark.io.outputs import Kind
 from earmark.io.pdf import is_pdf
 from earmark.io.tables import write_csv
@@ -39,7 +41,7 @@ def read_sheets(path: PathLike, encoding: str | None = None) -> list[SheetSummar
     """Return each model that a file describes, or one entry that says why it is left out."""
     source = Input(str(path))
     try:
-        source = getattr(path, "input", None) or describe_input(path)
+        source = input_of(path)
         return [_summary(source, sheet) for sheet in _sheets(path, encoding)]
     except InputError as error:
         return [SheetSummary(source, left_out=error.reason)]
@@ -125,13 +127,18 @@ def write_catalog(catalog: Catalog, path: PathLike) -> None:
         ],
     }
     further = {name: texts for name, texts in further.items() if any(texts)}
-    spelt = [[*(show(columns[k].feature, v, None) for v in columns[k].values), ""] for k in keys]
-    rows = (
-        [
-            name,
-            *(texts[columns[key].codes[model]] for key, texts in zip(keys, spelt, strict=True)),
-            *(texts[model] for texts in further.values()),
-        ]
-        for model, name in enumerate(catalog.names)
-    )
+    spelt = {k: [*(show(columns[k].feature, v, None) for v in columns[k].values), ""] for k in keys}
+
+    def row(model: int) -> list[str]:
+        stated = catalog.specifications(model)
+        # What follows from another value is left out, so that correcting that one is enough.
+        derived = {
+            k
+            for k, of, derive in DERIVATIONS
+            if of in stated and derive(stated[of]) == stated.get(k)
+        }
+        cells = ("" if key in derived else spelt[key][columns[key].codes[model]] for key in keys)
+        return [catalog.names[model], *cells, *(texts[model] for texts in further.values())]
+
+    rows = map(row, range(len(catalog)))
     write_csv(path, ["model", *heads, *further], rows, kind=CATALOG_TABLE)

@@ -1,30 +1,24 @@
 """Reading a catalogue from a table, from JSON or YAML, from datasheets, or from a folder."""
 
 import functools
-import hashlib
-import itertools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 from unicodedata import normalize
 
-from earmark.camera.catalog import building, vocabulary
+from earmark.camera.catalog import vocabulary
 from earmark.camera.catalog.derivation import DERIVATIONS
-from earmark.camera.catalog.display import listing
+from earmark.camera.catalog.files import read_file, read_files, texts_in_role
 from earmark.camera.catalog.kinds import infer
 from earmark.camera.catalog.models import Catalog, Column
 from earmark.camera.catalog.values import Value
 from earmark.camera.catalog.vocabulary import FEATURES, Feature, Kind, Meaning
-from earmark.camera.findings import SheetSummary, Unread
+from earmark.camera.findings import Unread
 from earmark.camera.reading import records
 from earmark.camera.reading.readers import Reading, combine, problem_in, read, read_all
 from earmark.errors import InputError, ParameterError
-from earmark.findings import Caveat, Input
-from earmark.io.documents import MAX_DOCUMENT_BYTES, parse_documents, syntax_of
-from earmark.io.files import PathLike, describe_input, expand, named
-from earmark.io.tables import TABLE_SUFFIXES, read_tables
-from earmark.io.text import read_text
+from earmark.io.files import PathLike, expand, named
 from earmark.parallel import SERIAL, Workers
 
 MAX_MODELS = 1_000_000
@@ -33,13 +27,6 @@ DEMO_CATALOG = named(vocabulary.DATA / "fictional_catalog.csv", "fictional_catal
 Declared = Literal[Kind, "ignore"]
 _DECLARED_IN_HEADER = re.compile(rf"(.+?)\s*[:(\[]\s*({'|'.join(get_args(Declared))})[)\]]?", re.I)
 _Source = tuple[Meaning, list[Value | None]]
-
-
-class _Read(NamedTuple):
-    source: Input
-    table: records.Records
-    caveats: tuple[Caveat, ...] = ()
-    sheets: Sequence[SheetSummary] = ()
 
 
 def load_catalog(
@@ -70,17 +57,17 @@ def load_catalog(
         'Heron D210'
     """
     if files is not None or Path(path).is_dir() or str(path).lower().endswith(".pdf"):
-        read_in = _read_files(path, expand([path]) if files is None else files, encoding, workers)
+        read_in = read_files(path, expand([path]) if files is None else files, encoding, workers)
     else:
-        read_in = _read_file(path, encoding)
+        read_in = read_file(path, encoding)
     source, table, caveats, sheets = read_in
     if not 0 < len(table.places) <= MAX_MODELS or len(table.columns) > records.MAX_COLUMNS:
         limits = f"the limit of {MAX_MODELS:,} models or {records.MAX_COLUMNS:,} columns"
         reason = f"has more than {limits}" if table.places else "lists no models"
         why = [f" ({PurePath(one.input.path).name}: {one.left_out})" for one in sheets[:1]]
         raise InputError(path, f"the catalogue {reason}{'' if table.places else ''.join(why)}")
-    ids, aliases = _texts_in_role(table, "id"), _texts_in_role(table, "aliases")
-    names = [name or id_ for name, id_ in zip(_texts_in_role(table, "model"), ids, strict=True)]
+    ids, aliases = texts_in_role(table, "id"), texts_in_role(table, "aliases")
+    names = [name or id_ for name, id_ in zip(texts_in_role(table, "model"), ids, strict=True)]
     if not any(names):
         found = ", ".join(name for name, _ in table.columns[:8])
         raise InputError(
@@ -111,75 +98,6 @@ def load_catalog(
     return Catalog(
         source, names, ids, aliases, columns, own_names, unread, ignored, sheets, caveats
     )
-
-
-def _read_file(path: PathLike, encoding: str | None) -> _Read:
-    source = getattr(path, "input", None) or describe_input(path)
-    if syntax_of(path):
-        text = read_text(path, limit=MAX_DOCUMENT_BYTES, encoding=encoding)
-        entries = records.entries_in(parse_documents(path, text))
-        return _Read(source, records.from_entries(path, entries), text.caveats)
-    tables = read_tables(path, expected=vocabulary.is_known, encoding=encoding)
-    caveats = tuple(caveat for table in tables for caveat in table.caveats)
-    parts = [("", records.from_table(table)) for table in tables]
-    return _Read(source, parts[0][1] if len(parts) == 1 else _stacked(path, parts), caveats)
-
-
-def _read_files(
-    path: PathLike, files: Sequence[PathLike], encoding: str | None, workers: Workers
-) -> _Read:
-    is_table = [bool(syntax_of(f)) or str(f).lower().endswith(TABLE_SUFFIXES) for f in files]
-    tables = [_read_file(file, encoding) for file in itertools.compress(files, is_table)]
-    others = [file for file, is_one in zip(files, is_table, strict=True) if not is_one]
-    read_sheets = functools.partial(building.read_sheets, encoding=encoding)
-    found = itertools.chain.from_iterable(workers.map(read_sheets, others, "Reading datasheets"))
-    sheets = building.without_repeats(list(found), _listed_in(tables))
-    used = [sheet for sheet in sheets if not sheet.left_out]
-    parts = [(f"{PurePath(one.source.path).name}, ", one.table) for one in tables]
-    for sheet in used:
-        columns = [
-            (name, [text]) for name, text in {"model": sheet.model or "", **sheet.read}.items()
-        ]
-        parts.append(("", records.Records(columns, [PurePath(sheet.input.path).name], ".")))
-    hashes = [*(one.source.sha256 for one in tables), *(sheet.input.sha256 for sheet in used)]
-    digest = hashlib.sha256("".join(map(str, hashes)).encode()).hexdigest()
-    caveats = tuple(caveat for one in tables for caveat in one.caveats)
-    if used:
-        left_out = [PurePath(one.input.path).name for one in sheets if not one.model]
-        text = "The catalogue was read from datasheets by machine, and a value may be misread."
-        text += f" Nothing was taken from {listing(left_out, 4)}." if left_out else ""
-        caveats += (Caveat("catalog-from-sheets", text),)
-    return _Read(Input(str(path), digest), _stacked(path, parts), caveats, sheets)
-
-
-def _listed_in(tables: Sequence[_Read]) -> dict[str, str]:
-    """Map the models in tables to their files: a corrected table overrules its sheets."""
-    return {
-        name: PurePath(one.source.path).name
-        for one in tables
-        for name in _texts_in_role(one.table, "model")
-    }
-
-
-def _stacked(path: PathLike, parts: Sequence[tuple[str, records.Records]]) -> records.Records:
-    entries = (
-        {name: texts[row] for name, texts in table.columns if texts[row]}
-        for _, table in parts
-        for row in range(len(table.places))
-    )
-    stacked = records.from_entries(path, entries)
-    places = [prefix + place for prefix, table in parts for place in table.places]
-    marks = {table.decimal_mark for _, table in parts}
-    mark = marks.pop() if len(marks) == 1 else ""
-    return records.Records(stacked.columns, places, mark or stacked.decimal_mark)
-
-
-def _texts_in_role(table: records.Records, role: str) -> list[str]:
-    """Return each model's entry in the best column that gives its name, identifier or aliases."""
-    columns = [column for column in table.columns if vocabulary.role(column[0])[0] == role]
-    columns.sort(key=lambda column: vocabulary.role(column[0])[1])
-    rows = zip(*(texts for _, texts in columns), [""] * len(table.places), strict=True)
-    return [next(filter(None, row), "") for row in rows]
 
 
 def _interpret(

@@ -68,7 +68,9 @@ def _loose(name: str) -> str:
 
 def are_variants(one: str, other: str) -> bool:
     """Tell whether two names differ only by region, order code or spelling."""
-    return _loose(one[:_LONGEST_NAME]) == _loose(other[:_LONGEST_NAME])
+    short, long = sorted((name[:_LONGEST_NAME].split() for name in (one, other)), key=len)
+    # One of them may start with its brand.
+    return _loose(" ".join(short)) in (_loose(" ".join(long)), _loose(" ".join(long[1:])))
 
 
 def _numbered(found: re.Match[str]) -> str:

@@ -83,7 +83,7 @@ def _printed_host(text: str) -> _Fields:
 
 def _stream(stream: dict[str, Any]) -> _Fields:
     is_cover = any(one.get("attached_pic") for one in _each(stream, "disposition"))
-    if str(stream.get("width", "")).isdecimal() and int(stream["width"]) and not is_cover:
+    if re.fullmatch(r"[1-9]\d{0,5}", str(stream.get("width"))) and not is_cover:
         yield "resolution", f"{stream['width']}x{stream.get('height')}"
         yield "codec", str(stream.get("codec_name", ""))
         if rate := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", str(stream.get("avg_frame_rate"))):

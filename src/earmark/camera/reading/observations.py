@@ -8,7 +8,7 @@ from typing import Any
 from earmark.camera.catalog import vocabulary
 from earmark.camera.catalog.derivation import OF_OBSERVATIONS
 from earmark.camera.catalog.models import Catalog
-from earmark.camera.catalog.names import brand_named, is_designation
+from earmark.camera.catalog.names import are_variants, brand_named, is_designation
 from earmark.camera.catalog.values import Value
 from earmark.camera.catalog.vocabulary import FEATURES, NAMES, RANK_OF_MENTION, Feature, Meaning
 from earmark.camera.findings import Unread
@@ -58,6 +58,9 @@ class Observation:
 
     def updated(self, other: "Observation") -> "Observation":
         """Return this observation with the values of `other` added, or in place of its own."""
+        caveats = [*self.caveats, *other.caveats]
+        if self.claim and other.claim and not are_variants(self.claim, other.claim):
+            caveats.append(names_other_model(self.claim))
         return replace(
             self,
             values={**self.values, **other.values},
@@ -66,7 +69,7 @@ class Observation:
             withheld=self.withheld - other.values.keys() | other.withheld,
             unread=(*self.unread, *other.unread),
             unrecognised=(*self.unrecognised, *other.unrecognised),
-            caveats=tuple(dict.fromkeys((*self.caveats, *other.caveats))),
+            caveats=tuple(dict.fromkeys(caveats)),
         )
 
     def comparable(self, catalog: Catalog) -> list[tuple[str, Value, bool]]:
@@ -81,6 +84,11 @@ class Observation:
                 settings |= {key} if origin in settings else set()
         keys = filter(values.__contains__, catalog.columns)
         return [(key, values[key], key in settings) for key in keys]
+
+
+def names_other_model(own: str) -> Caveat:
+    """Return the caveat of a source whose own name for its model is not the claimed one."""
+    return Caveat("names-other-model", f"The source itself names {own}.")
 
 
 Known = Observation | Mapping[str, Any] | str

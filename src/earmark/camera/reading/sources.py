@@ -12,9 +12,9 @@ from earmark.camera.reading.inventories import from_table, labelled
 from earmark.camera.reading.lines import knows
 from earmark.camera.reading.observations import STREAM_FEATURES, Observation, from_sheet, interpret
 from earmark.errors import InputError
-from earmark.findings import Caveat, Input
-from earmark.io.documents import MAX_DOCUMENT_BYTES, parse_documents, syntax_of
-from earmark.io.files import PathLike, describe_input, open_input
+from earmark.findings import Caveat
+from earmark.io.documents import MAX_DOCUMENT_BYTES, input_of, parse_documents, syntax_of
+from earmark.io.files import PathLike, open_input
 from earmark.io.images import read_footage
 from earmark.io.pdf import is_pdf
 from earmark.io.tables import TABLE_SUFFIXES
@@ -41,7 +41,7 @@ def read_observations(
     Raises:
         InputError: The file cannot be read, or says nothing about a camera.
     """
-    source: Input = getattr(path, "input", None) or describe_input(path)
+    source = input_of(path)
     suffix = PurePath(str(path)).suffix.lower()
     with open_input(path) as file:
         head = file.read(64)
