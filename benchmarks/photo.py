@@ -1,7 +1,7 @@
 """Error rates of `earmark photo` on whole frames of public cameras, and its calibration.
 
 Needs the repositories named in `photo_cameras.py`, cloned to $EARMARK_CORPORA/OWNER/NAME. It takes
-about a quarter of an hour on one core; with `--keep FOLDER` an interrupted run can go on.
+about ten minutes on one core; with `--keep FOLDER` an interrupted run can go on.
 """
 
 import argparse
@@ -15,7 +15,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from benchmarks.photo_cameras import CAMERAS, CORPORA, Split, split, strangers
+from benchmarks.data import CORPORA
+from benchmarks.photo_cameras import CAMERAS, Split, split, strangers
 from benchmarks.timing import print_table
 from earmark import photo
 from earmark.evidence.calibration import calibrate

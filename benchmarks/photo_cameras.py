@@ -1,6 +1,5 @@
 """The public cameras that `earmark photo` is measured on, and how their photos are split."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
+from benchmarks.data import CORPORA
 from earmark.photo import Reference
 
 Item = TypeVar("Item")
 
-CORPORA = Path(os.environ.get("EARMARK_CORPORA", "../corpora")).resolve()
 REFERENCES = 9
 _TAKEN, _EXIF = 0x9003, 0x8769
 
@@ -36,22 +35,22 @@ _NIKONS = [
     for files in [f"{model.replace(' ', '_')}_{number}_*"]
 ]
 _OTHERS = """
-iPhone 6 Plus    | cgarcia2097/twin-keys                  | images/*                | fits |
-iPhone 6s A      | randypitcherii/pipe_of_the_living_dead | images/*                | fits |
-iPhone 6s B      | rmelick/elevated-planter               | images/*                |      |
-iPhone 7         | Isabell90/FabforCare                   | IMG_*                   |      | weak
-iPhone XR        | thorsted/digicam_corpus                | */iPhone XR/*           | fits | bursts
-iPhone 11        | Promethaes/Photogrammatry              | Photos/*/*              |      | hard
-iPad 6           | sebschmitt/photogrammetry              | resources/*/*           |      |
-Xiaomi Redmi     | Samuel0104/Structure-from-Motion       | images/*/*              |      |
-Nokia G21        | dfawok/Photogrammetry                  | Test_1/*[0-9].jpg       |      |
-Meizu m1 note    | natowi/dataset_flowerpot               | full_dataset/*          | fits |
-Canon SX260      | OpenDroneMap/odm_data_caliterra        | images/*                | fits |
-Canon ELPH 300   | OpenDroneMap/odm_data_seneca           | images/*                | fits | resized
-Canon Rebel XSi  | OpenDroneMap/odm_data_copr             | images/*                | fits |
-Canon 700D       | BritishMuseumDH/livia                  | images/*                |      |
-Nikon D3200      | pierotofy/dataset_banana               | images/*                | fits | weak
-DJI FC300S       | pierotofy/drone_dataset_brighton_beach | images/*                | fits | hard
+iPhone 6 Plus     | cgarcia2097/twin-keys                  | images/*            | fits |
+iPhone 6s A       | randypitcherii/pipe_of_the_living_dead | images/*            | fits |
+iPhone 6s B       | rmelick/elevated-planter               | images/*            |      |
+iPhone 7          | Isabell90/FabforCare                   | IMG_*               |      | weak
+iPhone XR         | thorsted/digicam_corpus                | */iPhone XR/*       | fits | bursts
+iPhone 11         | Promethaes/Photogrammatry              | Photos/*/*          |      | hard
+iPad 6            | sebschmitt/photogrammetry              | resources/*/*       |      |
+Xiaomi 2303ERA42L | Samuel0104/Structure-from-Motion       | images/*/*          |      |
+Nokia G21         | dfawok/Photogrammetry                  | Test_1/*[0-9].jpg   |      |
+Meizu m1 note     | natowi/dataset_flowerpot               | full_dataset/*      | fits |
+Canon SX260       | OpenDroneMap/odm_data_caliterra        | images/*            | fits |
+Canon ELPH 300    | OpenDroneMap/odm_data_seneca           | images/*            | fits | resized
+Canon Rebel XSi   | OpenDroneMap/odm_data_copr             | images/*            | fits |
+Canon 700D        | BritishMuseumDH/livia                  | images/*            |      |
+Nikon D3200       | pierotofy/dataset_banana               | images/*            | fits | weak
+DJI FC300S        | pierotofy/drone_dataset_brighton_beach | images/*            | fits | hard
 """
 CAMERAS = [
     *(

@@ -18,7 +18,8 @@ import scipy.fft
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
-from benchmarks.photo_cameras import CAMERAS, CORPORA, split
+from benchmarks.data import CORPORA
+from benchmarks.photo_cameras import CAMERAS, split
 from benchmarks.timing import EARMARK, best_time, command_cost, print_table
 from earmark import photo
 from earmark.io.pictures import read_luminance
@@ -147,7 +148,6 @@ def memory(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, memory):
-        if part.__name__ in (sys.argv[1:] or ["speed", "memory"]):
-            with tempfile.TemporaryDirectory() as temporary:
-                part(Path(temporary))
+    # `memory` takes about four minutes, so it runs only when it is named.
+    with tempfile.TemporaryDirectory() as temporary:
+        (memory if "memory" in sys.argv[1:] else speed)(Path(temporary))

@@ -107,3 +107,15 @@ def test_evaluation_keeps_sessions_apart_and_sees_wrong_names(studio):
     evaluation = photo.evaluate(swapped)
     assert evaluation.grouped_by == "session"
     assert evaluation.error_rates.named_wrongly.value == 1
+
+
+def test_a_cluster_gives_the_same_library_and_findings(run, case, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    folder, library = case
+    local = run("photo", "identify", library, folder / "questioned", "--json", "-j", 1).records
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        there = ("--scheduler", cluster.scheduler_address)
+        run("photo", "enroll", folder / "references", "-o", tmp_path / "there.earmark", *there)
+        found = run("photo", "identify", library, folder / "questioned", "--json", *there).records
+    assert found == local
+    assert (tmp_path / "there.earmark").read_bytes() == library.read_bytes()
