@@ -89,6 +89,7 @@ def test_plain_typing_is_read_and_the_rest_is_shown(demo, text, expected, left_o
 
 def test_two_typed_values_of_one_feature_are_not_dropped_in_silence(demo):
     assert [one.text for one in observe(demo, "dome 4MP bullet").unread] == ["bullet"]
+    assert [one.text for one in observe(demo, "D210, D410").unread] == ["D410"]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +98,21 @@ def test_two_typed_values_of_one_feature_are_not_dropped_in_silence(demo):
 )
 def test_a_typed_model_is_a_claim(demo, text, claim):
     assert observe(demo, text).claim == claim
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cameras"),
+    [
+        ("a.txt", "Heron / dome / 8MP\nMarlowe / bullet / 4MP\n", 2),
+        ("a.txt", "Model: D210\nWeight: 500 g\n\nModel: D410\nWeight: 530 g\n", 2),
+        ("a.txt", "D210\nD410\nT430\n", 3),
+        ("a.txt", "Heron / dome\n8MP, 500 g\n", 1),
+        ("a.csv", 'Camera,Description\nC1,Heron dome 8MP\nC2,"bullet, 4MP"\n', 2),
+    ],
+)
+def test_typed_lists_of_cameras_are_not_merged(demo, saved, name, text, cameras):
+    found = read_observations(demo, saved(name, text))
+    assert [bool(one.values or one.claim) for one in found] == [True] * cameras
 
 
 def test_every_sheet_of_a_workbook_is_read(demo, tmp_path):

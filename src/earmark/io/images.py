@@ -83,7 +83,8 @@ def _picture(head: bytes, file: BinaryIO) -> Footage | None:
         import pillow_heif
 
         photo = pillow_heif.open_heif(file)
-        return Footage(*photo.size, tags=tags_in(photo.info.get("exif")))
+        width, height = photo.size
+        return Footage(width, height, tags=tags_in(photo.info.get("exif")))
     if head.startswith(_RAF):
         file.seek(struct.unpack_from(">I", head, _RAF_PREVIEW_AT)[0])
         return Footage(

@@ -1,14 +1,18 @@
-"""Tables of cameras: one in each row, or one in each column."""
+"""Lists of cameras: one in each row or column of a table, or on each line of a text."""
 
 import functools
+import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from earmark.camera.catalog import vocabulary
 from earmark.camera.catalog.models import Catalog
+from earmark.camera.catalog.names import are_variants
 from earmark.camera.reading import records
 from earmark.camera.reading.lines import knows
-from earmark.camera.reading.observations import Observation, interpret
+from earmark.camera.reading.observations import Fields, Observation, interpret, is_at_odds, observe
 from earmark.findings import Caveat
 from earmark.io.files import PathLike
 from earmark.io.tables import Rows, read_grids, read_tables
@@ -32,9 +36,43 @@ def from_table(catalog: Catalog, path: PathLike, encoding: str | None) -> list[O
     for table in map(records.from_table, tables):
         for row, place in enumerate(table.places):
             fields = [(name, texts[row]) for name, texts in table.columns if texts[row]]
-            cameras.append((place, interpret(catalog, fields, table.decimal_mark, is_row=True)))
+            cameras.append((place, _in_a_row(catalog, fields, table.decimal_mark)))
     caveats = [caveat for table in tables for caveat in table.caveats]
     return labelled(_noting(caveats, cameras), always=True)
+
+
+def _in_a_row(catalog: Catalog, fields: Fields, mark: str) -> Observation:
+    """Read a row's columns or, where they specify nothing, its description."""
+    camera = interpret(catalog, fields, mark, is_row=True)
+    if camera.values.keys() - {"brand"}:
+        return camera
+    texts = [text for name, text in fields if vocabulary.is_among(name, "described")]
+    if not texts or not ((typed := observe(catalog, "\n".join(texts))).values or typed.claim):
+        return camera
+    return replace(typed.updated(camera), label=camera.label, identifiers=camera.identifiers)
+
+
+def from_pieces(catalog: Catalog, text: str) -> list[Observation]:
+    """Return the cameras of a text that has one in each paragraph, or on each line; else none.
+
+    Every piece must describe a camera by itself, and two of them must disagree.
+    """
+    for unit, between in (("paragraph", r"\n\s*\n"), ("line", r"\n")):
+        pieces = [piece for piece in re.split(between, text) if piece.strip()]
+        read = (observe(catalog, piece) for piece in pieces if len(pieces) > 1)
+        cameras = list(itertools.takewhile(lambda one: one.claim or len(one.values) > 1, read))
+        if len(cameras) == len(pieces) and any(
+            _differ(catalog, cameras[0], c) for c in cameras[1:]
+        ):
+            return labelled(((f"{unit} {n}", c) for n, c in enumerate(cameras, 1)), always=True)
+    return []
+
+
+def _differ(catalog: Catalog, one: Observation, other: Observation) -> bool:
+    if one.claim and other.claim:
+        return not are_variants(one.claim, other.claim)
+    shared = one.values.keys() & other.values.keys() & {"brand", "shape", "megapixels", "weight"}
+    return any(is_at_odds(catalog.feature(k), one.values[k], other.values[k]) for k in shared)
 
 
 def _in_columns(catalog: Catalog, grid: Rows) -> list[tuple[str, Observation]]:

@@ -171,6 +171,12 @@ def interpret(
         lost = _overruled(readings, value, is_note=is_note)
         unread += [Unread(*origins[pair], why) for pair, why in lost]
     claim = _claim(catalog, naming["model"], values)
+    if is_note and claim and len(naming["model"]) > 1:
+        best = min(rank for rank, _ in naming["model"])
+        rivals = (
+            name for rank, name in naming["model"] if rank == best and not are_variants(name, claim)
+        )
+        unread += [Unread("model", name, f"{claim} is named too") for name in rivals]
     settings: frozenset[str] = frozenset()
     if _shows_streams(fields, values, is_listed=is_row and claim is not None):
         settings = frozenset(

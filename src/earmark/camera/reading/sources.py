@@ -8,7 +8,7 @@ from earmark.camera.catalog.models import Catalog
 from earmark.camera.reading import datasheets, devices, discovery, records
 from earmark.camera.reading.devices import Response
 from earmark.camera.reading.footage import from_footage
-from earmark.camera.reading.inventories import from_table, labelled
+from earmark.camera.reading.inventories import from_pieces, from_table, labelled
 from earmark.camera.reading.lines import knows
 from earmark.camera.reading.observations import STREAM_FEATURES, Observation, from_sheet, interpret
 from earmark.errors import InputError
@@ -77,7 +77,7 @@ def _from_text(catalog: Catalog, path: PathLike, encoding: str | None) -> list[O
         return from_table(catalog, path, encoding)
     elif len(text) > datasheets.MAX_CHARACTERS:
         raise InputError(path, datasheets.TOO_LONG)
-    else:
+    elif not (found := from_pieces(catalog, text)):
         sheet = datasheets.sheet_in_text(catalog, text, PurePath(str(path)).stem)
         found = [replace(from_sheet(catalog, sheet), label=None)]
     if text.caveats and any(one.values or one.claim for one in found):
