@@ -1,4 +1,4 @@
-"""Speed and memory of `earmark origin`, as whole commands on one core."""
+"""Speed and memory of `earmark origin`, on one core."""
 
 import itertools
 import sys
@@ -10,8 +10,9 @@ import soundfile
 
 from benchmarks.data import DATA
 from benchmarks.origin_material import save, speakers, speech
-from benchmarks.timing import EARMARK, command_cost, print_table
+from benchmarks.timing import EARMARK, best_time, command_cost, print_table
 from earmark import load_audio
+from earmark.origin import examine
 
 RATE = 44100
 
@@ -38,6 +39,12 @@ def _long_files(folder):
     yield "1 h, WAV", folder / "hour", soundfile.info(folder / "hour").duration
 
 
+def _speeds(name, path, seconds):
+    cost = _cost("origin", path)
+    work_s = best_time(lambda: examine(path)) if seconds < 100 else cost.cpu_s
+    return name, seconds / work_s, seconds / cost.cpu_s, cost.peak_mb
+
+
 def main():
     numpy_s = command_cost(sys.executable, "-c", "import numpy", runs=5).cpu_s
     small = DATA / "origin" / "apple-voice-memos" / "04-1.m4a"
@@ -56,9 +63,8 @@ def main():
         rows.append((f"{name}, against `voice detect`", ours / voice))
     print_table("Origin: cost", ("Work", "Times as much"), rows)
     with tempfile.TemporaryDirectory() as folder:
-        costs = ((name, _cost("origin", path), s) for name, path, s in _long_files(Path(folder)))
-        rows = ((name, seconds / cost.cpu_s, cost.peak_mb) for name, cost, seconds in costs)
-        print_table("Origin: speed", ("File", "Times real time, with start-up", "Peak MB"), rows)
+        columns = ("File", "Times real time", "As a command, with start-up", "Peak MB")
+        print_table("Origin: speed", columns, itertools.starmap(_speeds, _long_files(Path(folder))))
 
 
 if __name__ == "__main__":
