@@ -17,7 +17,7 @@ from earmark._typing import Singles
 
 Pattern = NDArray[np.int8]
 
-_STRIP_PIXELS = 100_000
+_STRIP_PIXELS = 50_000
 # The filters reach up to three pixels each way; a fourth row covers the corners of the long row.
 _HALO = 4
 _SATURATED = 250

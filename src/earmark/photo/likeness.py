@@ -67,7 +67,7 @@ def _unit(sketches: Singles, least_power: float) -> Singles:
 
 
 def _best_turn(first: Singles, second: Singles) -> Singles:
-    flat = second.reshape(len(second), -1).T
-    turns = [np.rot90(first, turn, (1, 2)).reshape(len(first), -1) @ flat for turn in range(4)]
-    best: Singles = np.max(turns, axis=0)
+    turns = np.array([np.rot90(first, turn, (1, 2)) for turn in range(4)]).reshape(-1, SIDE**2)
+    products = turns @ second.reshape(len(second), -1).T
+    best: Singles = products.reshape(4, len(first), -1).max(axis=0)
     return best
