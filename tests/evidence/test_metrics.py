@@ -23,7 +23,7 @@ def test_measures_match_llreval_and_scikit_learn(decimals, separation):
 
 
 @pytest.mark.parametrize("hits", [0, 7, 40])
-def test_the_interval_is_wilsons(hits):
-    found = metrics.rate(np.arange(40) < hits)
-    expected = binomtest(hits, 40).proportion_ci(method="wilson")
+def test_the_interval_is_clopper_and_pearsons(hits):
+    found = metrics.rate(np.arange(40) < hits, np.arange(40))
+    expected = binomtest(hits, 40).proportion_ci(method="exact")
     assert (found.low, found.high) == pytest.approx(tuple(expected), abs=1e-4)

@@ -41,12 +41,7 @@ class Calibration(msgspec.Struct, frozen=True):
 
 
 def calibrate(
-    targets: ArrayLike,
-    others: ArrayLike,
-    *,
-    sources: tuple[ArrayLike, ArrayLike] | None = None,
-    independent_targets: int | None = None,
-    independent_others: int | None = None,
+    targets: ArrayLike, others: ArrayLike, *, sources: tuple[ArrayLike, ArrayLike]
 ) -> Calibration:
     """Fit to validation scores of trials where the proposition is true and where it is false.
 
@@ -57,25 +52,17 @@ def calibrate(
     true, false = np.ravel(targets).astype(float), np.ravel(others).astype(float)
     if not (len(true) and len(false)):
         raise ParameterError("calibration needs trials of both kinds")
-    true_count, false_count = independent_targets or len(true), independent_others or len(false)
-    true_weights, false_weights = np.ones(len(true)), np.ones(len(false))
-    if sources is not None:
-        true_weights, false_weights = map(source_weights, sources, (len(true), len(false)))
-        true_count, false_count = round(true_weights.sum()), round(false_weights.sum())
+    true_weights, false_weights = map(source_weights, sources, (len(true), len(false)))
     scores = np.concatenate([true, false])
     is_true = np.arange(len(scores)) < len(true)
     centre, spread = float(scores.mean()), float(scores.std()) or 1.0
     weights = np.concatenate([0.5 * each / each.sum() for each in (true_weights, false_weights)])
     # The ridge keeps the slope finite when the two kinds of trial do not overlap.
-    ridge = 0.01 / min(true_count, false_count)
+    ridge = 0.01 / round(min(true_weights.sum(), false_weights.sum()))
     slope, offset = _logistic((scores - centre) / spread, is_true, weights, ridge) / math.log(10)
     if slope <= 0:
         slope = offset = 0.0
     slope, intercept = float(slope / spread), float(offset - slope * centre / spread)
-    if sources is None:
-        return Calibration(
-            slope, intercept, -math.log10(true_count + 1), math.log10(false_count + 1)
-        )
     bounds = empirical_bounds(slope * true + intercept, slope * false + intercept, sources=sources)
     return Calibration(slope, intercept, *bounds)
 

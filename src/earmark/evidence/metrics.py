@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 from earmark._typing import Floats
 from earmark.evidence.sources import source_weights
 
-_Z_95 = 1.959963984540054
-
 
 class Rate(msgspec.Struct, frozen=True):
     """A share of trials, with a 95% interval that counts their `sources`.
@@ -40,7 +38,7 @@ class Rate(msgspec.Struct, frozen=True):
         return f"{self.value:.1%} ({interval}, {self.trials:,} trials{counted})"
 
 
-def rate(outcomes: ArrayLike, sources: ArrayLike | None = None) -> Rate:
+def rate(outcomes: ArrayLike, sources: ArrayLike) -> Rate:
     """Return the share of true outcomes, given the device, speaker or owner behind each.
 
     A source's trials may all go the same way, so the interval is Clopper and Pearson's for one
@@ -51,20 +49,16 @@ def rate(outcomes: ArrayLike, sources: ArrayLike | None = None) -> Rate:
     trials = len(hits)
     if not trials:
         return Rate(0.0, 0.0, 1.0, 0)
-    if sources is not None:
-        from scipy.special import betaincinv
+    # Only fitting and evaluation need SciPy, which a verdict should not wait for.
+    from scipy.special import betaincinv
 
-        weights = source_weights(sources, trials)
-        size = trials**2 / (1 / weights).sum()
-        yes, no = size * hits.mean(), size * (1 - hits.mean())
-        low = float(betaincinv(yes, no + 1, 0.025)) if yes else 0.0
-        high = float(betaincinv(yes + 1, no, 0.975)) if no else 1.0
-        value = round(float(hits.mean()), 4)
-        return Rate(value, round(low, 4), round(high, 4), trials, round(weights.sum()))
-    share, extra = float(hits.mean()), _Z_95**2 / trials
-    centre = (share + extra / 2) / (1 + extra)
-    half = math.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
-    return Rate(round(share, 4), abs(round(centre - half, 4)), round(centre + half, 4), trials)
+    weights = source_weights(sources, trials)
+    size = trials**2 / (1 / weights).sum()
+    yes, no = size * hits.mean(), size * (1 - hits.mean())
+    low = float(betaincinv(yes, no + 1, 0.025)) if yes else 0.0
+    high = float(betaincinv(yes + 1, no, 0.975)) if no else 1.0
+    value = round(float(hits.mean()), 4)
+    return Rate(value, round(low, 4), round(high, 4), trials, round(weights.sum()))
 
 
 def _counts_by_score(targets: ArrayLike, others: ArrayLike) -> tuple[Floats, Floats]:
