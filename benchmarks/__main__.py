@@ -18,6 +18,8 @@ NAMES = (
     "photo",
     "photo_speed",
     "camera",
+    "camera_claims",
+    "camera_sheets",
     "camera_speed",
 )
 

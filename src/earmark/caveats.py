@@ -11,17 +11,21 @@ class _Limit(_Note):
     """Something that changes what a verdict means, so that no summary may drop it."""
 
 
+class _Alarm(_Limit):
+    """Something that a reader must see even where no opinion is given."""
+
+
 _BY_TOPIC: dict[str, dict[str, _Note]] = {
     "Several questions": {
         "not-sought": _Note(
             "What was not looked for, or could not have been seen; the answer is no all-clear."
         ),
         "ratio-at-bound": _Note("The ratio is the largest that the validation can support."),
-        "is-a-reference": _Limit("The file is one of the references, so a match is no evidence."),
+        "is-a-reference": _Alarm("The file is one of the references, so a match is no evidence."),
         "model-only": _Note("The evidence reaches the model, and does not single out one unit."),
     },
     "Reading a recording": {
-        "truncated": _Limit("The file ends early or is damaged; what is present was read."),
+        "truncated": _Alarm("The file ends early or is damaged; what is present was read."),
         "gaps-filled": _Note(
             "Lost packets, damaged frames or AMR's pauses became silence, which noise estimates "
             "leave out."
@@ -29,17 +33,17 @@ _BY_TOPIC: dict[str, dict[str, _Note]] = {
         "late-start": _Note(
             "The sound starts after the picture; silence stands before it, so times are a player's."
         ),
-        "clock-break": _Limit(
+        "clock-break": _Alarm(
             "The file's clock restarts, or leaps by more than ten minutes, at the times named; "
             "the sound was read straight on."
         ),
         "clock-mismatch": _Note(
             "The file's clock drifts from its samples; times are counted in samples."
         ),
-        "rate-uncertain": _Limit(
+        "rate-uncertain": _Alarm(
             "The stated sample rate and the file's clock disagree, so pitch and times may be wrong."
         ),
-        "chained-streams": _Limit(
+        "chained-streams": _Alarm(
             "The file is several files joined end to end, at the times named; all were read."
         ),
         "recording-paused": _Note(
@@ -93,17 +97,17 @@ _BY_TOPIC: dict[str, dict[str, _Note]] = {
             "The only sign of re-saving is a converter's mark, and some apps record with "
             "converters."
         ),
-        "tags-disagree": _Limit("A tag names a program whose structure the file does not have."),
-        "dates-disagree": _Limit(
+        "tags-disagree": _Alarm("A tag names a program whose structure the file does not have."),
+        "dates-disagree": _Alarm(
             "The dates in the header and the tags cannot all be those of one recording."
         ),
-        "unusual-structure": _Limit(
+        "unusual-structure": _Alarm(
             "The file fits a writer, but has a trace that the writer's own files lack."
         ),
-        "container-inconsistent": _Limit(
+        "container-inconsistent": _Alarm(
             "Lengths, counts or page numbers in the container contradict its content."
         ),
-        "unlike-references": _Limit(
+        "unlike-references": _Alarm(
             "The structure differs from that of the recordings known to come from the claimed "
             "source."
         ),
@@ -182,14 +186,14 @@ _BY_TOPIC: dict[str, dict[str, _Note]] = {
         "weak-fingerprint": _Note(
             "A camera's fingerprint is poor, and misses many of its own pictures."
         ),
-        "same-scene": _Limit(
+        "same-scene": _Alarm(
             "The picture is a copy of another, or shows the same view, so their content would "
             "match."
         ),
-        "shared-pattern": _Limit(
+        "shared-pattern": _Alarm(
             "The picture matches more than one camera or group: they share a pattern."
         ),
-        "mixed-references": _Limit("A device's reference pictures seem to be from two cameras."),
+        "mixed-references": _Alarm("A device's reference pictures seem to be from two cameras."),
         "does-not-belong": _Note(
             "A reference picture does not match the others of its device, and was left out."
         ),
@@ -213,13 +217,13 @@ _BY_TOPIC: dict[str, dict[str, _Note]] = {
         "size-not-used": _Note("The picture is a panorama, so its size was not used."),
         "indistinguishable": _Note("Several shortlisted models are equal in everything observed."),
         "best-differs": _Note("The best-fitting model differs in some feature."),
-        "claim-contradicted": _Limit("The source states a model that the evidence contradicts."),
-        "claim-not-listed": _Limit("The source states a model that the catalogue lacks."),
+        "claim-contradicted": _Alarm("The source states a model that the evidence contradicts."),
+        "claim-not-listed": _Alarm("The source states a model that the catalogue lacks."),
         "similar-names": _Note(
             "The claimed model is not listed, but models with similar names are."
         ),
         "name-only": _Limit("Nothing but the stated name could be checked."),
-        "names-other-model": _Limit("The source itself names another model than the claimed one."),
+        "names-other-model": _Alarm("The source itself names another model than the claimed one."),
         "files-combined": _Note("Several files were taken to describe one camera."),
         "hosts-skipped": _Note(
             "Hosts of a network scan that show no sign of a camera were left out."
@@ -239,17 +243,23 @@ def changes_meaning(code: str) -> bool:
     return code not in MEANINGS or isinstance(MEANINGS[code], _Limit)
 
 
+def is_alarming(code: str) -> bool:
+    """Return whether a caveat needs attention whatever the verdict."""
+    return isinstance(MEANINGS.get(code), _Alarm)
+
+
 def manual_page() -> Iterator[str]:
     """Yield the lines of `docs/caveats.md`."""
     yield "# Caveats\n"
     yield "A finding's caveats each have a stable `code`, and a `text` about the file at hand."
     yield "Those in **bold** change what a verdict means, and stay beside it in a case's overview."
+    yield "Those marked (!) also put a file among the ones that need attention."
     yield "This page is made by `python -m earmark.caveats`."
     for topic, meanings in _BY_TOPIC.items():
         yield f"\n## {topic}\n\n| Code | Meaning |\n|---|---|"
         for code, meaning in meanings.items():
             bold = "**" * changes_meaning(code)
-            yield f"| {bold}`{code}`{bold} | {meaning} |"
+            yield f"| {bold}`{code}`{bold}{' (!)' * is_alarming(code)} | {meaning} |"
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import msgspec
 
 from earmark.case.findings import Examined
-from earmark.caveats import changes_meaning
+from earmark.caveats import changes_meaning, is_alarming
 from earmark.findings import Caveat, Finding, Refusal
 from earmark.questions import case_questions
 from earmark.report.parts import Answer, Row, Section, reason, refusal_section
@@ -11,8 +11,10 @@ from earmark.report.parts import Answer, Row, Section, reason, refusal_section
 
 def needs_attention(examined: Examined) -> bool:
     """Return whether any answer about a file is one that a reader must not miss."""
-    return any(
-        isinstance(answer, Finding) and case_questions()[name].is_notable(answer)
+    return was_examined(examined) and any(
+        isinstance(answer, Refusal)
+        or case_questions()[name].is_notable(answer)
+        or any(is_alarming(caveat.code) for caveat in answer.caveats)
         for name, answer in examined.each()
     )
 
@@ -31,9 +33,11 @@ def overview_row(examined: Examined, anchor: str = "") -> Row:
             label = question.label if was_examined(examined) else "File"
             answers.append(Answer(label, "refused", reason(answer)))
             continue
-        weighty = [c for c in answer.caveats if changes_meaning(c.code) and c not in stated]
+        verdict = getattr(answer, "verdict", "")
+        matters = is_alarming if verdict == "inconclusive" else changes_meaning
+        weighty = [each for each in answer.caveats if matters(each.code) and each not in stated]
         stated.update(weighty)
-        verdict, texts = getattr(answer, "verdict", ""), [caveat.text for caveat in weighty]
+        texts = [caveat.text for caveat in weighty]
         if verdict or texts or len(examined.answers) == 1:
             answers.append(Answer(question.label, verdict, question.summary(answer), texts))
     return Row(examined.subject, answers, anchor)
