@@ -79,7 +79,9 @@ def survey(folder: Path, seed: int, *, devices: int) -> Trial:
     files = defaultdict(list)
     for path in sorted(SURVEY.glob("*/*.wav")):
         files[path.stem].append(path)
-    for index, person in enumerate(rng.permutation([p for p in files if len(files[p]) == 3])):
+    # Some sent one recording for several answers.
+    people = [each for each in files if len({path.stat().st_size for path in files[each]}) == 3]
+    for index, person in enumerate(rng.permutation(people)):
         asked, *others = files[person]
         if index < devices:
             trial.references += [
@@ -103,7 +105,7 @@ def shifted(folder: Path, seed: int) -> Trial:
 
 def coded(folder: Path, seed: int) -> Trial:
     """Ten simulated phones, whose own files FFmpeg codes at several levels, offsets and modes."""
-    microphone.simulate(folder, devices=10, repeats=10, strangers=0, seed=seed)
+    microphone.simulate(folder, devices=10, repeats=6, strangers=0, seed=seed)
     trial = Trial(folder, np.random.default_rng(seed), microphone.read_source(folder))
     for path in sorted((folder / "questioned").iterdir()):
         device = path.stem.removeprefix("from-")

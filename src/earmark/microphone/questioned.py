@@ -34,6 +34,8 @@ _LEAST_SPEECH_S = 2.0
 _LEAST_SPEECH_SNR_DB = 3.0
 # Noise louder than the sound itself; and the level below which a codec's error passes for noise.
 _LOUDEST_NOISE_DB, _CODEC_NOISE_DB = 3, -20
+# Noise may be this much louder than the quietest frames suggest, as pauses lower the mean power.
+_PAUSE_LEEWAY_DB = 10
 # Speech much shorter than the references, or a repeat with any part missing, scores lower for that.
 _FULL_SPEECH_SHARE, _FULL_REPEAT_SHARE = 0.6, 0.999
 # Unless they have bits to spare, encoders cut more than this off the band; resamplers cut less.
@@ -106,7 +108,7 @@ class Examiner:
         for_references, for_file = self._codings(coding)
         earlier = _earlier_coding(exhibit)
         coded = bool(for_references or for_file or earlier)
-        noise = Added() if cut.obstacle else self._noise(measures, narrowed, coded=coded)
+        noise = Added() if cut.obstacle else self._noise(measures, narrowed, quality, coded=coded)
         theirs = replace(narrowed, noise=noise.references, coding=for_references)
         theirs = replace(theirs, earlier_coding=earlier)
         own = replace(narrowed, noise=noise.questioned, coding=for_file)
@@ -162,7 +164,9 @@ class Examiner:
             bandwidth_hz = min(bandwidth_hz, channel.TELEPHONE_BAND[1])
         return channel.band_below(bandwidth_hz, self.condition.band, self.method.top_hz)
 
-    def _noise(self, measures: Measures, condition: Condition, *, coded: bool) -> Added:
+    def _noise(
+        self, measures: Measures, condition: Condition, quality: Quality, *, coded: bool
+    ) -> Added:
         if self.method.sound_s is None:
             floor = usual(measures.floors)
             added = noise_in_speech(self.profile, floor, condition.passes(FLOOR_HZ))
@@ -173,8 +177,12 @@ class Examiner:
             return Added()  # The profile describes the whole sound.
         levels, kept = usual(measures.levels), condition.passes(self.profile.hertz)
         added = noise_in_repeat(self.profile, levels, kept, self.method.sound_s)
+        if not coded:
+            return added
+        # A codec's error passes for noise, but leaves the pauses quiet.
+        loudest_db = _PAUSE_LEEWAY_DB - (quality.snr_db or 0)
         return Added(
-            *(n if n and (not coded or n.level_db > _CODEC_NOISE_DB) else None for n in added)
+            *(n if n and _CODEC_NOISE_DB < n.level_db < loudest_db else None for n in added)
         )
 
     def _all_coded_like(self, coding: Coding) -> bool:
