@@ -11,8 +11,8 @@ from earmark.evidence.thresholds import threshold_for
 from earmark.microphone.methods.method import STAND_INS, Caution
 from earmark.microphone.validation.trials import Trials
 
-# A name needs the runner-up to be about three times less likely.
-_LEAST_LEAD_LOG10 = 0.5
+# A name needs the runner-up to be five or six times less likely.
+_LEAST_LEAD_LOG10 = 0.75
 _WRONGLY_NAMED = 0.005
 _TWINS_NAMED = 0.02
 # A device that scores better than the furthest twentieth of twins is as near as one.
