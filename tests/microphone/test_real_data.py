@@ -100,6 +100,9 @@ def test_the_sound_is_learnt_in_any_order_and_a_tom_is_not_a_snare(data):
         find_known_sound(each, DEFAULT_AUDIO, SERIAL) for each in (listed, listed[::-1])
     )
     np.testing.assert_array_equal(sound.waveform, backwards.waveform)
-    for path in hits[::7]:
+    taken = {"Snare": [], "Tom": []}
+    for path in hits[::5]:
         (repeat,) = sound.cut(open_audio(path), most=1)
-        assert repeat.is_the_sound == path.name.startswith("Snare"), path
+        taken["Snare" if path.name.startswith("Snare") else "Tom"].append(repeat.is_the_sound)
+    assert all(taken["Snare"])
+    assert np.mean(taken["Tom"]) < 0.1

@@ -20,6 +20,8 @@ SAME_SOUND = 0.43
 _SHARE_OF_USUAL = 0.6
 # With flattened spectra, unrelated sounds stay below this many standard deviations of chance.
 _CHANCE_SPREADS = 7.0
+# That is too cautious for a bang: one in two measured rooms usually exceeds this, two drums rarely.
+_MOST_BY_CHANCE = 0.23
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ class Examples:
         first = self.waveforms[0]
         power = np.convolve(first**2, np.ones(64), "same")
         lasting = power.sum() ** 2 / (np.square(power).sum() + 1e-30)
-        return bool(waveform_likeness(first, coarse)[1] > _CHANCE_SPREADS / lasting**0.5)
+        return bool(
+            waveform_likeness(first, coarse)[1]
+            > min(_CHANCE_SPREADS / lasting**0.5, _MOST_BY_CHANCE)
+        )
 
     @functools.cached_property
     def _spectra(self) -> NDArray[np.complexfloating]:
