@@ -53,6 +53,7 @@ def _match(
     templates = np.empty((length, longest), np.uint32)
     members = np.empty((longest, length + _BLOCK), np.uint32)
     windows = np.empty((1, length + 1, 2), np.uint32)
+    reaches = np.empty((length, longest, 2), np.uint32)
     counts = np.empty((2, 0 if is_sample else length), np.uint32)
     below = np.empty((longest, length // 64 + 1, 2), np.int64)
     prefixes = np.empty((longest, _BLOCK + 1, LANES), np.int64)
@@ -61,12 +62,18 @@ def _match(
         for rank in range(length):
             ordered[rank] = rows[row, np.uint64(orders[row, rank])]
         find_windows(ordered, tolerances[row : row + 1], windows)
+        # Each template's windows side by side, or a long series would be read at random.
+        for template in range(length):
+            for k in range(longest):
+                rank = templates[template, k]
+                reaches[template, k, 0] = windows[0, rank, 0]
+                reaches[template, k, 1] = windows[0, rank, 1]
         for template in range(counts.shape[1]):
             counts[0, template] = counts[1, template] = 0
         shorter = longer = 0
         for start in range(0, length, _BLOCK):
             _index_block(start, templates, members, below, prefixes)
-            pairs = _count_block(start, is_sample, templates, windows[0], below, prefixes, counts)
+            pairs = _count_block(start, is_sample, reaches, below, prefixes, counts)
             shorter, longer = shorter + pairs[0], longer + pairs[1]
         if is_sample:
             values[row] = math.log(shorter / longer)
@@ -155,8 +162,7 @@ def _index_block(
 def _count_block(
     start: int,
     is_sample: bool,
-    templates: Ranks,
-    window: Ranks,
+    reaches: Ranks,
     below: Integers,
     prefixes: Integers,
     counts: Ranks,
@@ -166,24 +172,23 @@ def _count_block(
     Approximate entropy needs each template's `counts`. Sample entropy needs only the totals, of
     templates that can be lengthened, so each pair is visited once.
     """
-    length, longest = templates.shape
+    length, longest, _ = reaches.shape
     last = (start + _BLOCK if start + _BLOCK < length else length) - 1
-    first, partners = np.int64(window[start, 0]), spread(np.int64(-1))
+    first, partners = np.int64(reaches[start, 0, 0]), spread(np.int64(-1))
     if is_sample:
         first, partners = np.int64(start), _lower(longest - 1, length, below, prefixes)
     shorter = longer = spread(np.int64(0))
-    for template in range(np.uint64(first), np.uint64(window[last, 1])):
-        if is_sample and templates[template, np.uint64(longest - 1)] == length:
+    for template in range(np.uint64(first), np.uint64(reaches[last, 0, 1])):
+        if is_sample and not reaches[template, np.uint64(longest - 1), 1]:
             continue
         # The members' first ranks are consecutive, so they need no looking up.
-        low = np.int64(window[template, 0]) - start
-        high = (np.int64(template) if is_sample else np.int64(window[template, 1])) - start
+        low = np.int64(reaches[template, 0, 0]) - start
+        high = (np.int64(template) if is_sample else np.int64(reaches[template, 0, 1])) - start
         low, high = max(low, np.int64(0)), min(high, np.int64(last - start + 1))
         before = matches = partners & (load(prefixes, low * LANES) ^ load(prefixes, high * LANES))
         for k in range(1, longest):
-            rank = templates[template, np.uint64(k)]
-            inside = _lower(k, window[rank, 0], below, prefixes)
-            inside = inside ^ _lower(k, window[rank, 1], below, prefixes)
+            inside = _lower(k, reaches[template, np.uint64(k), 0], below, prefixes)
+            inside = inside ^ _lower(k, reaches[template, np.uint64(k), 1], below, prefixes)
             before, matches = matches, matches & inside
         if is_sample:
             shorter, longer = shorter + bit_counts(before), longer + bit_counts(matches)
