@@ -53,6 +53,7 @@ def test_bad_files_are_refused_and_undefined_values_explained(run, tmp_path):
     assert "holds 1e+308" in huge["error"]
     assert "needs at least 4 points" in short["error"]
     assert ramp["series"][0]["values"]["sample"] is None
+    assert ramp["caveats"][0]["code"] == "undefined"
     assert "no two templates" in ramp["caveats"][0]["text"]
 
 
