@@ -1,6 +1,7 @@
 """Times are those a player shows, and the track with the sound is found."""
 
 import io
+import re
 import struct
 import tarfile
 from fractions import Fraction
@@ -327,8 +328,8 @@ def test_originals_are_undamaged_and_their_cut_copies_are_not(data, saved, subte
                 assert not DAMAGE & set(codes(load_audio(path)))
                 try:
                     found = codes(load_audio(saved(content[: len(content) * 7 // 10])))
-                except InputError:
-                    continue
+                except InputError as error:
+                    found = ["truncated"] * bool(re.search("ends early|cut off", error.reason))
                 assert "truncated" in found
 
 

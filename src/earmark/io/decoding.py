@@ -151,6 +151,8 @@ def _read_parts(path: PathLike, file: BinaryIO, size: int, log: Decoding) -> _Bl
                 yield last
                 at_s += len(last[1]) / last[0]
         except InputError as error:
+            if last is None and TRUNCATED in part.caveats and "cut off" not in error.reason:
+                raise InputError(path, f"the file ends early: {error.reason}") from error
             if last is None:
                 raise
             text = f"What follows {at_s:.2f} s was not read: {error.reason}."
