@@ -10,14 +10,14 @@ from earmark.findings import Caveat, Finding, Propositions
 Reach = Literal["unit", "model"]
 
 NOT_SOUGHT = (
-    "Retouching, generated pictures and a pattern planted on purpose were not looked for, nor "
-    "were pictures cropped off centre, zoomed, straightened or mirrored."
+    "Retouching, generated pictures, a pattern planted on purpose, and a camera's pattern in a "
+    "picture that was cropped off centre, zoomed, straightened or mirrored"
 )
 
 
 def not_sought() -> Caveat:
     """Return the caveat that every finding about a picture carries."""
-    return Caveat("not-sought", NOT_SOUGHT)
+    return Caveat("not-sought", f"{NOT_SOUGHT} were not looked for.")
 
 
 class ErrorRates(msgspec.Struct, frozen=True):

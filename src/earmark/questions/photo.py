@@ -23,7 +23,7 @@ class PhotoQuestion(Question[Compared]):
     finding_type = Identification
     media = ("picture",)
     notable = frozenset({"identified"})
-    not_sought = NOT_SOUGHT
+    not_sought = f"{NOT_SOUGHT}."
     needs = "reference pictures"
 
     def __init__(self, library: Library, device: str | None = None) -> None:

@@ -25,7 +25,8 @@ def comparison_summary(finding: Identification | Verification) -> str:
     """Return a finding in one sentence."""
     best = finding.candidates[0]
     if finding.reach == "unit":
-        return f"The picture bears the sensor pattern of {best.name}, not of others of its model."
+        others = "the other enrolled units of its model"
+        return f"The picture bears the sensor pattern of {best.name}, not of {others}."
     if finding.reach == "model":
         return f"The picture bears the sensor pattern of {best.name}, or of a camera of its model."
     if reason := next((_WITHHELD[c.code] for c in finding.caveats if c.code in _WITHHELD), None):
