@@ -4,8 +4,8 @@ import { button, element, notify } from "./dom.js";
 import { address, call } from "./server.js";
 
 const VERSIONS = { received: "As received", restored: "Shift undone" };
-// An edit is a moment, and is heard with this much on either side.
-const AROUND_S = 2;
+// A cut is a moment, and is heard with what lies on either side.
+const SHORTEST_HEARD_S = 0.5, AROUND_S = 2;
 // A longer recording is converted for the browser only once it is played.
 const LOADED_AHEAD_S = 600;
 
@@ -33,7 +33,7 @@ export function player(name, versions, findings) {
   }
 
   function playMark(version, { start, end }) {
-    const around = start === end ? AROUND_S : 0;
+    const around = end - start < SHORTEST_HEARD_S ? AROUND_S : 0;
     cue(version, Math.max(0, start - around), Number(end) + around);
   }
 
