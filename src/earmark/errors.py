@@ -21,3 +21,7 @@ class InputError(EarmarkError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
+
+
+class SilenceError(InputError):
+    """A file decodes, but holds no sound."""

@@ -1,5 +1,7 @@
 """One file's answers: as a row of the overview, and in full."""
 
+from dataclasses import replace
+
 import msgspec
 
 from earmark.case.findings import Examined
@@ -43,8 +45,11 @@ def overview_row(examined: Examined, anchor: str = "") -> Row:
     return Row(examined.subject, answers, anchor)
 
 
-def file_section(examined: Examined, anchor: str = "") -> Section:
-    """Describe every answer about a file. A caveat that several share is stated once."""
+def file_section(examined: Examined, anchor: str = "", *, for_paper: bool = False) -> Section:
+    """Describe every answer about a file. A caveat that several share is stated once.
+
+    `for_paper` leaves out the details of the questions on which no opinion is given.
+    """
     parts: list[Section] = []
     stated: set[Caveat] = set()
     for name, answer in examined.each():
@@ -55,6 +60,8 @@ def file_section(examined: Examined, anchor: str = "") -> Section:
             fresh = tuple(caveat for caveat in answer.caveats if caveat not in stated)
             section = question.section(msgspec.structs.replace(answer, caveats=fresh))
             stated.update(fresh)
+            if for_paper and section.verdict == "inconclusive":
+                section = replace(section, details=())
         parts.append(section.titled(question.title))
     # What a file is matters less than the verdicts about it.
     parts.sort(key=lambda section: not section.verdict)

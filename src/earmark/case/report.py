@@ -58,7 +58,9 @@ def case_sections(case: Case) -> Iterator[Section]:
         warning = "Nothing below is an all-clear: each answer covers only what was sought."
         yield Section(heading, warning, rows(others, len(notable)))
     yield Section("How to read this report", parts=[Paragraph(text) for text in _HOW_TO_READ])
-    yield from (file_section(each, f"file-{number}") for number, each in enumerate(in_full))
+    yield from (
+        file_section(each, f"file-{number}", for_paper=True) for number, each in enumerate(in_full)
+    )
     if len(in_full) < len(examined):
         rest = _count(len(examined) - len(in_full), "other file")
         yield Section("Other details", f"The full findings on {rest} are in findings.jsonl.")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.dsp.resampling import Samples
-from earmark.errors import InputError
+from earmark.errors import InputError, SilenceError
 from earmark.findings import Caveat, Input
 from earmark.io.audio_writing import audio_kind, write_audio
 from earmark.io.channels import ChannelSurvey
@@ -152,7 +152,7 @@ class AudioStream:
             sounded = sounded or bool(samples[-1] or samples.any())
             yield samples
         if not sounded:
-            raise InputError(self.path, f"channel {index + 1} holds only digital silence")
+            raise SilenceError(self.path, f"channel {index + 1} holds only digital silence")
 
     def samples(self) -> Samples:
         """Return `channel` whole. Unless another than the first is chosen, it takes one pass."""
@@ -211,7 +211,7 @@ class AudioStream:
             varies = varies or values[-1] != first or bool((values != first).any())
             yield block
         if not varies:
-            raise InputError(self.path, "the file holds only digital silence")
+            raise SilenceError(self.path, "the file holds only digital silence")
 
     def _refuse_wild(self, block: Samples, log: Decoding) -> None:
         for first in np.flatnonzero(~(np.abs(block) <= _LARGEST_SAMPLE).all(axis=1))[:1]:

@@ -63,7 +63,7 @@ class Exhibit:
                 self._results[measure] = error
         result: Measured = self._results[measure]
         if isinstance(result, InputError):
-            raise InputError(result.path, result.reason)
+            raise type(result)(result.path, result.reason)
         return result
 
     def release(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import earmark
-from earmark.errors import InputError
+from earmark.errors import SilenceError
 from earmark.findings import Caveat
 from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.containers import Structure, read_structure
@@ -96,9 +96,9 @@ def _sound(exhibit: Exhibit, structure: Structure) -> tuple[Heard, float, Sequen
     try:
         stream = exhibit.stream
         return listen(stream), stream.duration_s, stream.caveats
-    except InputError as error:
+    except SilenceError as error:
         # A muted recording was still written by something.
-        if not (error.reason.endswith("digital silence") and structure.traces):
+        if not structure.traces:
             raise
         return Heard(), 0.0, [Caveat("silent", f"The sound was not examined: {error.reason}.")]
 

@@ -119,7 +119,11 @@ def _likeness(compared: tuple[Likeness, ...]) -> list[Part]:
             parts.append(Facts([("Claimed source", _in_words(each))]))
             columns = ("Trace", "This file", "Known recordings", "Kind")
             parts += [Table(columns, rows, "Traces that differ")] if rows else []
-    if devices := [(each.device, _in_words(each)) for each in compared if each.device is not None]:
+    alike: dict[str, list[str]] = {}
+    for each in compared:
+        if each.device is not None:
+            alike.setdefault(_in_words(each), []).append(each.device)
+    if devices := [(", ".join(names), words) for words, names in alike.items()]:
         parts.append(Facts(devices, "Against what each device writes (its app, not the unit)"))
     return parts
 
