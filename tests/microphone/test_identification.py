@@ -132,7 +132,7 @@ def test_a_finding_decodes_from_its_json_and_is_drawn_from_that_alone(fleet, lib
     finding = microphone.identify(library, fleet / "questioned/from-phone-02.flac")
     encoded = msgspec.json.encode(finding)
     section = comparison_section(msgspec.json.decode(encoded, type=microphone.Identification))
-    assert section.summary.startswith("The recording matches phone-02, and not the other units")
+    assert section.summary.startswith("The recording matches phone-02, not the other enrolled")
     assert np.abs(section.details[0].series["phone-02"]).mean() < 0.3
     assert len(encoded) < 5000
 

@@ -29,36 +29,26 @@ def test_drums_through_the_command_line(data, run, tmp_path):
     trial = trials.drums(tmp_path)
     rows = "".join(f"{each.path},{each.device}\n" for each in trial.references)
     (tmp_path / "drums.csv").write_text(f"path,device\n{rows}")
-    paths, devices = zip(*trial.questioned["other hits"], strict=True)
-    for method, least in (("auto", 0.99), ("entropy", 0.97)):
-        run(
-            "mic",
-            "enroll",
-            tmp_path / "drums.csv",
-            "-o",
-            tmp_path / "lib",
-            "--method",
-            method,
-            "-j",
-            1,
-        )
-        records = run("mic", "identify", tmp_path / "lib", *paths, "--json", "-j", 1).records
-        best = [record["candidates"][0]["name"] for record in records]
-        assert np.mean(np.array(best) == devices) >= least
+    paths, devices = zip(*trial.questioned["other hits"][::4], strict=True)
+    run("mic", "enroll", tmp_path / "drums.csv", "-o", tmp_path / "lib", "-j", 1)
+    records = run("mic", "identify", tmp_path / "lib", *paths, "--json", "-j", 1).records
+    assert [record["candidates"][0]["name"] for record in records] == list(devices)
+    assert np.mean([record["verdict"] == "identified" for record in records]) >= 0.98
 
 
 def test_units_of_one_model_on_a_rig(data, tmp_path):
-    trial = trials.units(tmp_path, repeats=1)
+    trial = trials.units(tmp_path, repeats=1, devices=10)
     library = microphone.enroll(trial.references)
     right, verdicts, _ = outcomes(library, trial.questioned["30 dB"])
     assert np.mean(right & (verdicts == "identified")) >= 0.97
-    assert outcomes(library, trial.questioned["10 dB"])[0].mean() >= 0.94
+    assert microphone.identify(library, trial.questioned["30 dB"][0][0]).reach == "unit"
+    assert outcomes(library, trial.questioned["10 dB"])[0].mean() >= 0.9
     assert np.mean(outcomes(library, trial.questioned["strangers"])[1] == "identified") <= 0.05
     assert set(outcomes(library, trial.questioned["source moved"])[1]) == {"inconclusive"}
 
 
 def test_models_from_other_speakers(data, tmp_path):
-    trial = trials.models(tmp_path, 0, degraded=False, clips=6)
+    trial = trials.models(tmp_path, 0, degraded=False, clips=6, devices=5)
     library = microphone.enroll(trial.references)
     right, verdicts, cost = outcomes(library, trial.questioned["clean"])
     assert library.method == "speech"

@@ -1,6 +1,7 @@
 """Frames and their power spectra."""
 
 import functools
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,6 +12,7 @@ from earmark.dsp.resampling import Samples
 
 # Far below the quantisation noise of 24-bit audio; keeps logarithms finite.
 _POWER_FLOOR = 1e-20
+_DB_A_NEPER = 10 / math.log(10)
 
 
 def frames(samples: Samples, size: int, hop: int) -> Samples:
@@ -50,6 +52,12 @@ def run_sums(samples: Samples, run: int) -> Samples:
     return samples[: len(samples) // run * run].reshape(-1, run) @ np.ones(run, np.float32)
 
 
+def moving_sums(values: NDArray[np.floating], width: int) -> NDArray[np.float64]:
+    """Return the sum of each stretch of `width` values."""
+    running = np.concatenate([[0], values.cumsum(dtype=float)])
+    return running[width:] - running[:-width]
+
+
 def rfft(samples: NDArray[np.floating], size: int | None = None) -> NDArray[np.complexfloating]:
     """Return the unitary real FFT; NumPy's default scaling makes float32 several times slower."""
     return np.fft.rfft(samples, size, norm="ortho")
@@ -78,6 +86,7 @@ def power_spectra(framed: Samples) -> Samples:
 
 def decibels(power: NDArray[np.floating] | np.floating | float) -> NDArray[np.floating]:
     """Return 10 log10 of a power, finite even for silence."""
-    levels: NDArray[np.floating] = np.log10(np.maximum(power, _POWER_FLOOR))
-    levels *= 10
+    # NumPy's natural logarithm is vectorised on more processors than its `log10`.
+    levels: NDArray[np.floating] = np.log(np.maximum(power, _POWER_FLOOR))
+    levels *= _DB_A_NEPER
     return levels

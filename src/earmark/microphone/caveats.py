@@ -36,8 +36,7 @@ def library_caveats(references: References, fit: Fit) -> Iterator[Caveat]:
             f"{10**validation.thresholds.calibration.highest:,.0f} and the error rates are rough."
         )
         yield Caveat("little-validation", text)
-    codecs = {take.origin.coding and take.origin.coding.codec for take in references.takes}
-    if len(codecs) > 1:
+    if len({coding and coding.codec for coding in references.codings}) > 1:
         text = "The references differ in codec, which may be what tells the devices apart."
         yield Caveat("mixed-codecs", text)
 

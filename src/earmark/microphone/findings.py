@@ -11,6 +11,9 @@ Verdict = Literal["identified", "none-of-these", "inconclusive"]
 Claim = Literal["supported", "contradicted", "inconclusive"]
 Reach = Literal["unit", "model"]
 
+# Both propositions end in this if the references are from one session.
+SAME_SETUP = ", in the set-up of the references"
+
 
 class Candidate(msgspec.Struct, frozen=True):
     """`probability` assumes even odds, beforehand, that the device is enrolled at all."""

@@ -86,4 +86,4 @@ def _limits(scoring: Scoring, voices: Voices | None, grouping: Grouping, sibling
         nameable = weighable if scoring.despite_voice is None else weighable | scoring.despite_voice
         # Speech has not told units of one model apart in any trial.
         columns = nameable, weighable, weighable & voices.several & (grouping.setups > 1), ~everyone
-    return Limits(*(tuple(column.tolist()) for column in columns))
+    return Limits(*(tuple(np.ravel(column).tolist()) for column in columns))

@@ -12,7 +12,14 @@ from earmark.io.audio import DEFAULT_AUDIO, AudioOptions
 from earmark.io.exhibit import Exhibit
 from earmark.io.files import PathLike
 from earmark.microphone import caveats, storage
-from earmark.microphone.findings import Candidate, Differences, Identification, Reach, Verification
+from earmark.microphone.findings import (
+    SAME_SETUP,
+    Candidate,
+    Differences,
+    Identification,
+    Reach,
+    Verification,
+)
 from earmark.microphone.library import Library
 from earmark.microphone.methods.method import usual
 from earmark.microphone.questioned import Examiner, Questioned
@@ -220,7 +227,7 @@ def _rounded(log10_lr: float) -> float:
 
 def _propositions(fit: Fit, judgement: Judgement, device: int) -> Propositions:
     same_setup = fit.validation.setups == 1 and not judgement.other_setup
-    where = ", in the set-up of the references" if same_setup else ""
+    where = SAME_SETUP if same_setup else ""
     if fit.validation.limits.twinned[device] and judgement.reach != "model":
         first, second = "this device", "another device, of the kinds enrolled,"
     else:

@@ -83,7 +83,7 @@ class Examiner:
             references.sound,
             references.condition,
             library.fit.profile,
-            frozenset(take.origin.coding for take in references.takes),
+            references.codings,
             float(np.median([len(take.pcm) for take in references.takes])),
             isinstance(library.fit.scorer, SittingScorer),
             audio,

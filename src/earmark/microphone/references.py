@@ -16,6 +16,7 @@ from earmark.findings import Caveat, Input, Refusal
 from earmark.io.audio import AudioOptions
 from earmark.microphone.conditions.channel import (
     FULL_BAND_SHARE,
+    Coding,
     Condition,
     band_below,
     common_span,
@@ -159,6 +160,11 @@ class References:
         """The device of each recording, by its file's hash and by the digest of its sound."""
         origins = [take.origin for take in self.takes]
         return {name: each.device for each in origins for name in (each.file.sha256, *each.sounds)}
+
+    @functools.cached_property
+    def codings(self) -> frozenset[Coding | None]:
+        """The lossy codings of the references, with None for any that has none."""
+        return frozenset(take.origin.coding for take in self.takes)
 
     @functools.cached_property
     def model_codes(self) -> Labels:

@@ -150,7 +150,7 @@ def _distance(scorer: Scorer, measures: Measures) -> float:
 def _elsewhere(broad: Scorer, measures: Measures, how: Elsewhere, limits: Limits) -> Judgement:
     scores = usual(broad.scores(measures.features))
     ratios = how.calibration.log10_lr(scores)[None]
-    (ratios,) = _weighable(ratios, scores.argmax(keepdims=True), np.zeros(1, bool), limits)
+    (ratios,) = _weighable(ratios, scores[None].argmax(axis=1), np.zeros(1, bool), limits)
     judgement = _unweighed(scores, other_setup=True)
     return replace(judgement, log10_lrs=ratios, calibration=how.calibration)
 

@@ -44,10 +44,15 @@ def band_levels(samples: Samples, rate: int) -> Floats:
     tapered[len(tapered) - len(ramp) :] *= ramp[::-1]
     size = fast_length(len(samples))
     spectrum = rfft(tapered, size)
-    running = np.cumsum(np.square(spectrum.real) + np.square(spectrum.imag), dtype=float)
-    edges = band_edges(rate) * size / rate
-    power = np.diff(np.interp(edges, np.arange(0.5, len(running)), running)) / np.diff(edges)
-    return np.asarray(decibels(power * len(running) / (running[-1] + 1e-30)), float)
+    parts = spectrum.view(spectrum.real.dtype)
+    parts *= parts
+    # A bin that an edge falls in is shared between the bands on either side.
+    edges = band_edges(rate) * size / rate + 0.5
+    bins = edges.astype(int)
+    whole = np.add.reduceat(parts, 2 * bins)[:-1] * (np.diff(bins) > 0)
+    below = (edges - bins) * (parts[2 * bins] + parts[2 * bins + 1])
+    power = (whole + np.diff(below)) / np.diff(edges)
+    return np.asarray(decibels(power * len(spectrum) / (float(parts.sum()) + 1e-30)), float)
 
 
 def device_means(features: Floats, labels: Labels) -> Floats:

@@ -24,7 +24,7 @@ def choose_method(
     if paper is not None and asked != "entropy":
         raise ParameterError("the paper's settings apply only to the entropy method")
     sound = None if asked == "speech" else find_sound()
-    material = (sound.rate, len(sound.waveform) / sound.rate) if sound else (SPEECH_RATE, None)
+    rate, sound_s = (sound.rate, len(sound.waveform) / sound.rate) if sound else (SPEECH_RATE, None)
     if asked == "entropy":
-        return EntropyMethod(*material, paper or PaperSettings()), sound
-    return (SpectrumMethod if sound or asked == "spectrum" else SpeechMethod)(*material), sound
+        return EntropyMethod(rate, sound_s, paper or PaperSettings()), sound
+    return (SpectrumMethod if sound or asked == "spectrum" else SpeechMethod)(rate, sound_s), sound

@@ -181,7 +181,7 @@ class _Causes:
 
     @functools.cached_property
     def _room_factor(self) -> Floats:
-        return np.linalg.cholesky(self.known.rooms + 1e-3 * np.eye(len(self.elsewhere)))
+        return np.asarray(np.linalg.cholesky(self.known.rooms + 1e-3 * np.eye(len(self.elsewhere))))
 
     def _move(self, signatures: Floats, rng: np.random.Generator) -> Floats:
         moved: Floats = signatures + rng.standard_normal(signatures.shape) @ self._room_factor.T

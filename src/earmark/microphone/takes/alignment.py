@@ -14,7 +14,7 @@ import numpy as np
 from earmark._typing import Floats
 from earmark.dsp.acoustics import correlate
 from earmark.dsp.resampling import Samples, resample_blocks
-from earmark.dsp.spectra import frame_blocks, frame_power, run_sums
+from earmark.dsp.spectra import frame_blocks, frame_power, moving_sums, run_sums
 from earmark.errors import InputError
 from earmark.io.audio import AudioStream
 from earmark.microphone.takes.likeness import Examples
@@ -36,7 +36,7 @@ _SHARE_OF_BEST_LIKENESS = 0.75
 _SHARE_OF_BEST_LEVEL = 0.05
 # Hours of audio are searched a few minutes at a time, to bound the memory.
 _PLACES_AT_ONCE = 2**17
-_LOWEST = np.float32([-np.inf])
+_LOWEST = np.array([-np.inf], np.float32)
 # Envelopes of true repeats correlate above 0.7 even for drums; chance reaches about 0.4.
 _LEAST_LIKENESS = 0.5
 LEAST_ENERGY_SHARE = 0.5
@@ -145,7 +145,7 @@ class KnownSound:
         least_square = 1e-9 * len(pattern) * float(padded.max()) ** 2 + 1e-30
         for start in range(0, len(likeness), _PLACES_AT_ONCE):
             part = padded[start : start + _PLACES_AT_ONCE + len(pattern) - 1].astype(float)
-            sums, squares = (_moving_sum(values, len(pattern)) for values in (part, part**2))
+            sums, squares = (moving_sums(values, len(pattern)) for values in (part, part**2))
             places = slice(start, start + len(sums))
             spread[places] = np.sqrt(np.maximum(squares - sums**2 / len(pattern), least_square))
             likeness[places] = correlate(part, pattern) / spread[places]
@@ -203,7 +203,8 @@ class KnownSound:
         margin = round(_QUIET_MARGIN_S * self.rate / envelope_hop(self.rate))
         pattern = np.pad(self.loudness, margin, constant_values=self.loudness.min()).astype(float)
         pattern -= pattern.mean()
-        return pattern / np.linalg.norm(pattern)
+        pattern /= np.linalg.norm(pattern)
+        return pattern
 
     @functools.cached_property
     def _energy_before(self) -> Samples:
@@ -225,12 +226,6 @@ class KnownSound:
         fit = np.abs(np.correlate(wide[first : rough + _COARSE_STEP + length], self.waveform))
         scale = np.linalg.norm(wide) * np.linalg.norm(self.waveform)
         return first + int(fit.argmax()) if fit.max() > _SAME_WAVEFORM * scale else last // 2
-
-
-def _moving_sum(values: np.ndarray, width: int) -> np.ndarray:
-    running = np.concatenate([[0], values.cumsum()])
-    moving: np.ndarray = running[width:] - running[:-width]
-    return moving
 
 
 def _peaks(values: np.ndarray, apart: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from earmark._typing import Floats
 from earmark.dsp.degradation import fast_length
 from earmark.dsp.resampling import Samples
-from earmark.dsp.spectra import irfft, rfft, run_sums
+from earmark.dsp.spectra import irfft, moving_sums, rfft, run_sums
 
 _COARSE_RATE = 5500
 # A snare hit correlates beyond this with some example, even of another microphone; a tom does not.
@@ -97,15 +97,15 @@ def waveform_likeness(first: Samples, second: Samples) -> tuple[float, float]:
     """Return the peak correlation of two sounds: as they are, and with their spectra flattened."""
     size = fast_length(len(first) + len(second))
     one, other = (rfft(sound - sound.mean(), size) for sound in (first, second))
-    smoothing = np.ones(max(3, size // 256))
-    flattened = (
-        spectrum / np.sqrt(np.convolve(power, smoothing, "same") + 1e-3 * power.mean() + 1e-30)
-        for spectrum in (one, other)
-        for power in [np.abs(spectrum) ** 2]
-    )
+    reach = max(1, size // 512)
+
+    def flattened(spectrum: np.ndarray) -> np.ndarray:
+        power = np.abs(spectrum) ** 2
+        nearby = moving_sums(np.pad(power, reach), 2 * reach + 1) + 1e-3 * power.mean() + 1e-30
+        return np.asarray(spectrum / np.sqrt(nearby), np.complex64)
 
     def peak(left: np.ndarray, right: np.ndarray) -> float:
         scale = 2 * np.linalg.norm(left) * np.linalg.norm(right) / size**0.5
         return float(np.abs(irfft(left * right.conj())).max() / (scale + 1e-30))
 
-    return peak(one, other), peak(*flattened)
+    return peak(one, other), peak(flattened(one), flattened(other))

@@ -57,7 +57,7 @@ class Take:
 
 
 def _as_pcm(samples: Samples) -> NDArray[np.int16]:
-    return np.rint(samples * (32767 / (np.abs(samples).max() + 1e-20))).astype(np.int16)
+    return np.asarray(np.rint(samples * (32767 / (np.abs(samples).max() + 1e-20))), np.int16)
 
 
 def sound_digest(stream: AudioStream) -> str:

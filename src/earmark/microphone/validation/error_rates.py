@@ -50,7 +50,7 @@ class ErrorRates(msgspec.Struct, frozen=True):
             accuracy=share(right, genuine & telling[sources]),
             identified_rightly=share(decided.named & right),
             wrongly_named=share(decided.named & ~right),
-            wrongly_excluded=share((decided.excluded & trials.is_source).any(axis=1)),
+            wrongly_excluded=share((decided.excluded & trials.is_source).sum(axis=1) > 0),
             strangers_named=share(decided.named, ~genuine),
             eer=round(metrics.equal_error_rate(targets, others), 4),
             cllr=round(metrics.cllr(targets, others), 4),

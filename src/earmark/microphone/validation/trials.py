@@ -48,13 +48,12 @@ class Trials:
 
     @property
     def is_genuine(self) -> Flags:
-        genuine: Flags = self.is_source.any(axis=1)
-        return genuine
+        return np.asarray(self.is_source.any(axis=1))
 
     @property
     def is_real(self) -> Flags:
         """Which takes are a real device's, and not a stand-in's."""
-        return self.sources < self.scores.shape[1]
+        return np.asarray(self.sources < self.scores.shape[1])
 
     def picked(self, cells: Flags) -> tuple[Floats, Labels]:
         """Return some of the scores, and the source of each."""

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from earmark.evidence.metrics import Rate
 from earmark.evidence.strength import in_words, strength
-from earmark.microphone.findings import Candidate, Differences, Identification, Verification
+from earmark.microphone.findings import (
+    SAME_SETUP,
+    Candidate,
+    Differences,
+    Identification,
+    Verification,
+)
 from earmark.microphone.library import Library
 from earmark.microphone.validation.error_rates import ErrorRates
 from earmark.report.parts import Caveats, Facts, Lines, Paragraph, Part, Section, Table
@@ -32,8 +38,10 @@ def comparison_section(finding: Identification | Verification) -> Section:
     if not _is_weighed(finding):
         return Section(finding.input.path, summary, [caveats], verdict=finding.verdict)
     shown = [c for n, c in enumerate(finding.candidates) if n < _CANDIDATES_SHOWN or c == stated]
-    first = propositions.first.replace("this device", stated.name)
-    weight = in_words(stated.log10_lr, first, propositions.second)
+    first = propositions.first.replace("this device", stated.name).removesuffix(SAME_SETUP)
+    weight = in_words(stated.log10_lr, first, propositions.second.removesuffix(SAME_SETUP))
+    if propositions.first.endswith(SAME_SETUP):
+        weight += " Both assume the set-up of the references."
     details: list[Part] = [_differences(finding.differences)] if finding.differences else []
     parts: list[Part] = [_candidates(shown), _errors(finding), caveats]
     return Section(finding.input.path, f"{summary} {weight}", parts, details, finding.verdict)
@@ -46,7 +54,9 @@ def comparison_summary(finding: Identification | Verification) -> str:
         return "This recording is one of the references, so comparing it shows nothing."
     if finding.verdict in ("identified", "supported"):
         if finding.reach == "unit":
-            return f"The recording matches {stated.name}, and not the other units of its model."
+            return (
+                f"The recording matches {stated.name}, not the other enrolled units of its model."
+            )
         return f"The recording matches a device of the same model as {stated.name}."
     if finding.verdict == "none-of-these":
         return "The recording matches none of the enrolled devices."

@@ -15,7 +15,7 @@ from earmark.report.parts import Caveats, Figure, Section, Table
 from earmark.report.sections.microphone import rate_facts
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Canvas
 
 _DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5)
 
@@ -65,12 +65,12 @@ def evaluation_section(evaluation: Evaluation) -> Section:
     )
 
 
-def _confusion(devices: Sequence[str], counts: Sequence[Sequence[int]], figure: "Figure") -> None:
+def _confusion(devices: Sequence[str], counts: Sequence[Sequence[int]], figure: "Canvas") -> None:
     """Draw a confusion matrix whose rows are the true devices."""
     draw_confusion(figure.subplots(), counts, devices)
 
 
-def _det_and_tippett(targets: Floats, others: Floats, figure: "Figure") -> None:
+def _det_and_tippett(targets: Floats, others: Floats, figure: "Canvas") -> None:
     """Draw the two usual pictures of a set of log10 likelihood ratios."""
     det, tippett = figure.subplots(1, 2)
     deviate = np.vectorize(NormalDist().inv_cdf)
