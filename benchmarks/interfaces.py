@@ -17,7 +17,7 @@ import httpx
 import numpy as np
 
 from benchmarks.timing import EARMARK, best_time, command_cost, print_table
-from earmark import camera, inspect, load_audio, microphone, origin, voice
+from earmark import camera, inspect, load_audio, microphone, origin, photo, voice
 from earmark.io.audio import write_audio
 
 _TYPED = "weight: 1.5 lb\nresolution: 4 MP"
@@ -76,6 +76,18 @@ def _start_rows(folder: Path, page: httpx.Client) -> Iterator[list[object]]:
         ["mic", "identify", saved, burst],
         lambda: microphone.identify(library, burst),
         lambda: examine(burst),
+    )
+    taken = next(
+        iter(photo.simulate(folder / "photos", devices=8, references=3, shape=(1200, 1600)))
+    )
+    photo.enroll(folder / "photos/references").save(sensors := folder / "sensors.earmark")
+    cameras = photo.Library.load(sensors)
+    add("references/sensors.earmark", sensors)
+    yield row(
+        "photo, 2 MP, 8 cameras",
+        ["photo", "identify", sensors, taken],
+        lambda: photo.identify(cameras, taken),
+        lambda: examine(taken),
     )
     add("cameras/catalog.csv", camera.DEMO_CATALOG)
     yield row(

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from earmark._typing import Floats
 
 
 def squared_distances(rows: Floats, centres: Floats) -> Floats:

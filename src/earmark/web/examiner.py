@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -119,6 +120,8 @@ def _leave_with_parent() -> None:
 
 
 def _set_up(setup: Setup, progress: "_Progress") -> Examination:
+    # A process that is stopped cannot tidy up, so its temporary files go where the uploads lie.
+    tempfile.tempdir = os.environ["TMPDIR"] = str(setup.working.parent)
     evidence = sort_files(setup.files, setup.details, table_may_name_others=setup.table_is_local)
     workers = Workers(jobs=available_cores(), progress=progress.counted)
     return Examination(evidence, Journal(setup.working), workers)

@@ -50,6 +50,10 @@ def _typed(workspace: Workspace, text: str) -> str:
     return render_section(section) if section else ""
 
 
+def _save(workspace: Workspace, _: None) -> None:
+    saving.save_in_folder(workspace)
+
+
 # Each action, and the type of the JSON that it takes.
 _ACTIONS: dict[str, tuple[Callable[[Workspace, Any], object], Any]] = {
     "update": (_locked(views.update), int),
@@ -66,7 +70,7 @@ _ACTIONS: dict[str, tuple[Callable[[Workspace, Any], object], Any]] = {
     "keep-typed": (_locked(Workspace.keep_typed), str),
     "typed": (_typed, str),
     "waveform": (playback.waveform, str),
-    "save": (lambda workspace, _: saving.save_in_folder(workspace), None),
+    "save": (_save, None),
 }
 
 
@@ -119,7 +123,8 @@ class Desk:
         workspace = self._find(request)
         del self._open[request.path_params["token"]]
         self._stored_bytes.pop(workspace, None)
-        return _json(await run_in_threadpool(_locked(Workspace.close), workspace))
+        await run_in_threadpool(_locked(Workspace.close), workspace)
+        return _json(None)
 
     async def upload(self, request: Request) -> Response:
         workspace, name = self._find(request), request.query_params.get("name", "")
