@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._typing import Flags, Floats, Singles
-from earmark.photo.likeness import SAME_VIEW, Sketches, stands_out
+from earmark.photo.likeness import SAME_VIEW, stands_out, views_of
 from earmark.photo.noise import Print
 from earmark.photo.placements import turns_of
 from earmark.photo.tiles import Grid, score_of_sums
@@ -42,7 +42,7 @@ class Agreement:
     @classmethod
     def of(cls, prints: Sequence[Print]) -> "Agreement":
         scores, correlations, regions = _pairs(prints)
-        sketches = Sketches(np.array([each.thumbnail.read() for each in prints]))
+        sketches = views_of(each.thumbnail.read() for each in prints)
         content, _ = sketches.likeness(sketches)
         content = np.maximum(content, content.T)
         others = ~np.eye(len(prints), dtype=bool)

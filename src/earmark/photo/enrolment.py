@@ -17,7 +17,7 @@ from earmark.io.mapped import Mapped, Spool, sha256_of
 from earmark.parallel import Workers
 from earmark.photo.agreement import Agreement, Group
 from earmark.photo.devices import MOST_REFERENCES, Camera, Device, Enrolled, Use, grade
-from earmark.photo.likeness import resembling
+from earmark.photo.likeness import resembling, views_of
 from earmark.photo.noise import SMALLEST_SIDE, Print, fingerprint, take_prints
 from earmark.photo.placements import StoredResiduals, match, place
 from earmark.photo.spectra import to_pattern
@@ -124,10 +124,11 @@ class _Sorting:
         if not any(each.shape == (device.height, device.width) for each in self.prints):
             return
         prints, _, distinct = self._of_size((device.height, device.width))
+        views = views_of(camera.thumbnails.read())
         for each in (prints[index] for index in distinct):
             (found,) = match(StoredResiduals(each.levels), [camera.levels])
             assert found
-            if resembling(each.thumbnail.read(), camera.thumbnails.read(), (1, 1)).any():
+            if resembling(each.thumbnail.read(), views).any():
                 self._record(each, "copy")
             elif found.score >= _asked(device.typical_score or 0):
                 self._record(each, "used", found.score)
@@ -142,7 +143,9 @@ class _Sorting:
             (found,) = match(StoredResiduals(each.levels), [levels])
             if (
                 found
-                and resembling(each.thumbnail.read(), thumbnails.read(), found.placement.part).any()
+                and resembling(
+                    each.thumbnail.read(), views_of(thumbnails.read(), found.placement.part)
+                ).any()
             ):
                 self._record(each, "copy")
             elif found and found.score < _LEAST_ASKED:

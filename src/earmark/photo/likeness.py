@@ -46,10 +46,16 @@ class Sketches:
         return _best_turn(self._content, others._content), _best_turn(self._detail, others._detail)
 
 
-def resembling(small: Thumbnail, others: Iterable[Thumbnail], part: tuple[float, float]) -> Flags:
-    """Return the others whose central `part` a picture is a copy of, or shares its view with."""
-    views = [each if part == (1, 1) else thumbnail(each / np.float32(256), part) for each in others]
-    (content,), (detail,) = Sketches(small[None]).likeness(Sketches(np.array(views)))
+def views_of(thumbnails: Iterable[Thumbnail], part: tuple[float, float] = (1, 1)) -> Sketches:
+    """Return the sketches of the central `part` of some pictures."""
+    if part != (1, 1):
+        thumbnails = (thumbnail(each / np.float32(256), part) for each in thumbnails)
+    return Sketches(np.array(list(thumbnails)))
+
+
+def resembling(small: Thumbnail, views: Sketches) -> Flags:
+    """Return which of the views a picture is a copy of, or shares."""
+    (content,), (detail,) = views_of([small]).likeness(views)
     return np.asarray((content > SAME_VIEW) | stands_out(detail))
 
 

@@ -16,7 +16,7 @@ from earmark.io.mapped import Mapped, Spool
 from earmark.parallel import SERIAL, Workers, one_blas_thread
 from earmark.photo.agreement import Agreement
 from earmark.photo.findings import Link, not_sought
-from earmark.photo.likeness import resembling
+from earmark.photo.likeness import resembling, views_of
 from earmark.photo.noise import Print, fingerprint, take_prints
 from earmark.photo.placements import StoredResiduals, match, place
 from earmark.photo.tiles import bar
@@ -130,7 +130,7 @@ class _Pile:
             if not (placement := place(taken.shape, members[0][0].shape)):
                 continue
             views = (each.thumbnail.read() for each, _ in members)
-            alike = resembling(taken.thumbnail.read(), views, placement.part)
+            alike = resembling(taken.thumbnail.read(), views_of(views, placement.part))
             others = tuple(member for member, same in zip(members, alike, strict=True) if not same)
             if alike.any():
                 self._same_view.add(taken)

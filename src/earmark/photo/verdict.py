@@ -1,5 +1,6 @@
 """The one place that decides whether a picture's scores name a camera."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.findings import Caveat
+from earmark.io.mapped import Mapped
 from earmark.photo.devices import Camera, Device
 from earmark.photo.findings import Reach
 from earmark.photo.library import Library
-from earmark.photo.likeness import resembling
+from earmark.photo.likeness import Sketches, resembling, views_of
 from earmark.photo.noise import Noise
 from earmark.photo.placements import Match
 from earmark.photo.tiles import bar, score
@@ -65,7 +67,7 @@ def _reference_obstacles(camera: Camera, picture: Noise, best: Match) -> Iterato
         text = f"The references of {device.name} seem to be from two cameras, so it is not named."
         yield Caveat("mixed-references", text)
     alike = np.flatnonzero(
-        resembling(picture.thumbnail, camera.thumbnails.read(), best.placement.part)
+        resembling(picture.thumbnail, _views(camera.thumbnails, best.placement.part))
     )
     if len(alike):
         more = f" and {len(alike) - 1} more" if len(alike) > 1 else ""
@@ -76,6 +78,11 @@ def _reference_obstacles(camera: Camera, picture: Noise, best: Match) -> Iterato
             "score is no evidence. Enrol the camera from other views."
         )
         yield Caveat("same-scene", text)
+
+
+@functools.lru_cache(maxsize=8)
+def _views(thumbnails: Mapped, part: tuple[float, float]) -> Sketches:
+    return views_of(thumbnails.read(), part)
 
 
 def _rival_obstacles(
