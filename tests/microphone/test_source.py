@@ -25,7 +25,7 @@ def test_a_folder_gives_devices_and_sessions(tmp_path):
     "text",
     [
         "path,device,model\nx/1.wav,Pixel 7,P\nx/2.wav,Pixel 7,P\n",
-        "Seized phones\n\nModel; Device ;PATH\nP;Pixel 7;x\\1.wav\n;;\np;pixel  7 ;x\\2.wav\n",
+        "Seized phones\n\nModel; Device ;PATH\nP;Pixel\xa07\0;x\\1.wav\n;;\np;pixel  7 ;x\\2.wav\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):

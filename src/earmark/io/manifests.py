@@ -103,9 +103,9 @@ def table_of_files(
         if not all(cells[name] for name in needed) or "\0" in cells["path"]:
             raise InputError(path, f"line {line} needs a {' and a '.join(needed)}")
         labels = {
-            name: spellings.setdefault((name, " ".join(label.casefold().split())), label)
+            name: spellings.setdefault((name, label.casefold()), label)
             for name in columns
-            for label in [cells[name]]
+            for label in [" ".join(cells[name].replace("\0", "").split())]
         }
         yield Row(line, folder / cells["path"].replace("\\", "/"), labels)
 
