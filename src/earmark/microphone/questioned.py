@@ -39,7 +39,8 @@ _PAUSE_LEEWAY_DB = 10
 # Speech much shorter than the references, or a repeat with any part missing, scores lower for that.
 _FULL_SPEECH_SHARE, _FULL_REPEAT_SHARE = 0.6, 0.999
 # Unless they have bits to spare, encoders cut more than this off the band; resamplers cut less.
-_CODED_CUT_HZ = 1200
+# A band wider than the second is also the test sound's own, and its coding could do little harm.
+_CODED_CUT_HZ, _WIDEST_CODED_HZ = 1200, 19_500
 
 
 @dataclass(frozen=True)
@@ -231,7 +232,8 @@ def _earlier_coding(exhibit: Exhibit) -> Coding | None:
 
     The search costs more than all the rest, so other files get it only before an exclusion.
     """
-    if (exhibit.quality.bandwidth_hz or 0) > exhibit.stream.rate / 2 - _CODED_CUT_HZ:
+    widest_hz = min(exhibit.stream.rate / 2 - _CODED_CUT_HZ, _WIDEST_CODED_HZ)
+    if (exhibit.quality.bandwidth_hz or 0) > widest_hz:
         return None
     found = (Coding.earlier(each.codec, each.bit_rate) for each in origin.earlier_codings(exhibit))
     return next((coding for coding in found if coding.reproducible), None)

@@ -28,7 +28,7 @@ FEATURES_KEPT = 10
 # A second of sound at decimation 20 makes ten segments of 110 bins; Table 3 needs more than 64.
 _USUAL_SEGMENTS, _USUAL_BINS, _FEWEST_BINS = 10, 110, 70
 _CAUTION = Caution(
-    strangers_named=0.02, spreads=3.0, allowance=0.05, exclusion_spreads=3.5, exclusion_gap=0.3
+    strangers_named=0.04, spreads=3.0, allowance=0.05, exclusion_spreads=3.5, exclusion_gap=0.3
 )
 
 
