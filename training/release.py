@@ -28,14 +28,15 @@ from training.network import Network, SeamNetwork, folded, images, seam_images, 
 CLASS_OFFSETS = {"speed raised": -1.0}
 # The share of each kind of trial that may be called disguised, and of each that may be altered.
 NOT_DISGUISED = (
-    ({"kind": "natural", "group": "adults"}, 0.005),
+    ({"kind": "natural", "group": "adults"}, 0.004),
     ({"kind": "natural", "group": "children expressive"}, 0.015),
     ({"kind": "natural", "group": "rooms overlap"}, 0.015),
     ({"kind": "natural", "group": "denoised opus aac gsm"}, 0.015),
 )
 NOT_ALTERED = (
     ({"kind": "natural", "group": "adults"}, 0.012),
-    ({"kind": "natural", "group": "children expressive"}, 0.03),
+    ({"kind": "natural", "group": "children"}, 0.03),
+    ({"kind": "natural", "group": "expressive"}, 0.055),
     ({"kind": "natural", "group": "rooms overlap"}, 0.03),
     ({"kind": "natural", "group": "denoised opus aac gsm"}, 0.03),
 )
@@ -45,7 +46,7 @@ ORDINARY = "adults children rooms denoised opus aac gsm"
 OTHER_CHANGES = "tempo codec2 formants modulation synthetic"
 LONG_TURNS, LONG_FALSE_ALARMS = (5, 50, 600), 0.03
 # Without it, one odd window of three decides too many clips.
-PART_CHARGE = 1.0
+PART_CHARGE = 5.0
 # Joined clips never score above the highest of them, which flatters low penalties. The least here
 # is the rate at which the tail of natural scores thins.
 PENALTIES = np.arange(0.7, 3, 0.1)
@@ -147,14 +148,17 @@ def calibrated(trials: Heard, weights: dict[str, np.ndarray]) -> VoiceModel:
     for name, scores in stored.items():
         weights[f"{name}_scores"] = scores.values.astype(np.float32)
         weights[f"{name}_speakers"] = np.unique(scores.speakers, return_inverse=True)[1]
-    caught = itertools.compress(shifted, stored["shifted"].values > shift.threshold)
+    margin = margin_of(selected(trials, kind="tempo"), shift)
+    spans = spans_of(shifted, outputs.shift_odds, shift.charge)
+    weights["shifted_clear"] = clear = np.array([span.against[1] > margin for span in spans])
+    caught = itertools.compress(shifted, clear & (stored["shifted"].values > shift.threshold))
     settings = Settings(
         method="network",
         threshold=shift.threshold,
         calibration=shift.calibration,
         search_penalty=shift.charge.penalty,
         part_charge=shift.charge.part,
-        margin=margin_of(selected(trials, kind="tempo"), shift),
+        margin=margin,
         altered=change,
         interval_tail=tail_of(list(caught)),
         validation=UNMEASURED,

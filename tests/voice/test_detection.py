@@ -28,7 +28,7 @@ OTHER_SOUNDS = {
 CHANGES = {
     # Played slower, then shifted back up.
     "tempo": lambda x: voice.shift_pitch(voice.shift_pitch(x, RATE, -4, tool="speed"), RATE, 4),
-    "formants": lambda x: np.concatenate(list(move_formants([x], RATE, 5))),
+    "formants": lambda x: np.concatenate(list(move_formants([x], RATE, -5))),
     "modulation": lambda x: x * np.sin(2 * np.pi * 30 * np.arange(len(x)) / RATE),
 }
 

@@ -62,6 +62,7 @@ def test_restoring_brings_the_pitch_back(speech, raised, wav, tmp_path, given, e
     restored, _ = soundfile.read(tmp_path / "back.flac", dtype="float32")
     assert (len(restored), copy.throughout, source.read_bytes()) == (len(speech), True, before)
     assert pitch_change(speech, restored) == pytest.approx(0, abs=error)
+    assert [each.code for each in copy.caveats] == ([] if given else ["estimated-shift"])
 
 
 def test_restoring_a_call_leaves_natural_speech_untouched(speech, raised, wav, tmp_path):

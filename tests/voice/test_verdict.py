@@ -19,7 +19,7 @@ from earmark.voice.verdict import judge
 def model():
     shipped, ratio = voice.shipped_model(), Calibration(0.4, 0, -2, 2)
     plain = {"threshold": 1, "calibration": ratio, "search_penalty": 1, "part_charge": 0.5}
-    plain |= {"margin": 2, "altered": Scale(2, ratio, Charge(1, 0.5))}
+    plain |= {"margin": 3, "altered": Scale(2, ratio, Charge(1, 0.5))}
     return voice.VoiceModel(msgspec.structs.replace(shipped.settings, **plain), shipped.arrays)
 
 
@@ -79,7 +79,7 @@ def test_a_borderline_finding_does_not_contradict_itself(model):
 def test_a_change_that_is_not_shown_to_be_a_shift_is_altered(model, classes, family, caveat):
     finding = judged(model, windows(3, 2, **classes))
     assert (finding.verdict, finding.family, finding.semitones) == ("altered", family, None)
-    assert finding.log10_lr <= 0.4 < finding.altered_log10_lr
+    assert finding.log10_lr < 1 < finding.altered_log10_lr
     assert listed(finding) == [(0, 6, "altered", None)]
     assert caveat in codes(finding)
 
@@ -118,6 +118,7 @@ def test_speakers_shifted_differently_are_separate_results(model):
         (30, 36, "disguised", 9),
     ]
     assert ([shift.semitones for shift in finding.shifts], finding.semitones) == ([9, 4], 9)
+    assert "9 semitones at 0:06–0:12 and 0:30–0:36;" in VoiceQuestion.summary(finding)
     assert msgspec.json.decode(json_line(finding), type=voice.VoiceFinding) == finding
 
 

@@ -57,7 +57,9 @@ class Search(NamedTuple):
 def search(speech: Speech, odds: Mapping[Channel, Floats], charge: Charge) -> Search:
     """Find the run with the best odds. Only windows that seem changed can have other rivals."""
     every = np.concatenate(list(odds.values()))
-    searched = np.append(len(every), (every[:, :1] > every[:, 1:]).sum(axis=0))
+    # In a long recording many a natural window seems a little changed.
+    clearly = charge.penalty * np.log(max(1, len(every) / WINDOWS_IN_A_ROW))
+    searched = np.append(len(every), (every[:, :1] - every[:, 1:] > clearly).sum(axis=0))
     spans = {
         channel: best_span(odds[channel], windows.voiced_s, charge, searched)
         for channel, windows in speech.items()

@@ -13,8 +13,9 @@ class Charge(NamedTuple):
     """What a run of windows pays, in log odds, for having been picked out of a recording.
 
     The highest of n natural scores grows as log n, so a run pays `penalty` times the log of the
-    number of such runs that would fit in the windows searched, and `part` on top. A recording taken
-    whole pays nothing, and length alone brings few false alarms.
+    number of such runs that would fit in the windows searched. Single windows also stray far, so
+    it pays `part`, divided by its length. A recording taken whole pays nothing, and length alone
+    brings few false alarms.
     """
 
     penalty: float
@@ -22,8 +23,7 @@ class Charge(NamedTuple):
 
     def of(self, length: int, searched: ArrayLike) -> Floats:
         places = np.maximum(searched, length) / length
-        # A run that is nearly the whole pays nearly nothing.
-        return np.asarray(self.penalty * np.log(places) + self.part * np.minimum(places - 1, 1))
+        return np.asarray(self.penalty * np.log(places) + self.part / length * (places > 1))
 
 
 class Span(NamedTuple):

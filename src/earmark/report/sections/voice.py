@@ -41,11 +41,11 @@ def voice_summary(finding: VoiceFinding) -> str:
         elif finding.altered_log10_lr is None:
             found = "No pitch shift was detected"
         return f"{found}; cloning, conversion and impersonation were not looked for."
-    where = _where([each for each in finding.timeline if each.verdict == finding.verdict], finding)
     if finding.verdict == "altered":
-        return f"The voice appears to have been {FAMILIES[finding.family]}{where}."
-    shifts = ", and ".join(_shifted(shift.semitones) for shift in finding.shifts)
-    return f"The pitch appears to have been {shifts}{where}."
+        own = [each for each in finding.timeline if each.family == finding.family]
+        return f"The voice appears to have been {FAMILIES[finding.family]}{_where(own, finding)}."
+    shifts = (_shifted(shift.semitones, finding) for shift in finding.shifts)
+    return f"The pitch appears to have been {'; and '.join(shifts)}."
 
 
 def voice_section(finding: VoiceFinding) -> Section:
@@ -101,21 +101,24 @@ def _weighed(log10_lr: float, propositions: Propositions) -> str:
     return in_words(log10_lr, propositions.first, propositions.second)
 
 
-def _shifted(semitones: float) -> str:
-    return f"{'raised' if semitones > 0 else 'lowered'} by about {abs(semitones):g} semitones"
+def _shifted(semitones: float, finding: VoiceFinding) -> str:
+    where = _where([each for each in finding.timeline if each.semitones == semitones], finding)
+    return (
+        f"{'raised' if semitones > 0 else 'lowered'} by about {abs(semitones):g} semitones{where}"
+    )
 
 
 def _where(stretches: list[Stretch], finding: VoiceFinding) -> str:
     channels = sorted({each.channel for each in stretches if each.channel})
     within = f" in channel {', '.join(map(str, channels))}" if channels else ""
     seconds = sum(each.end_s - each.start_s for each in stretches)
-    whole = finding.disguised_share >= _THROUGHOUT or seconds >= _THROUGHOUT * finding.duration_s
-    if whole and len(finding.shifts) < 2:
+    alone = len(finding.shifts) == 1 and finding.disguised_share >= _THROUGHOUT
+    if alone or seconds >= _THROUGHOUT * finding.duration_s:
         return within
     times = [when(Mark(each.start_s, each.end_s, "")) for each in stretches]
     if len(times) > _MOST_TIMES_IN_A_SENTENCE:
-        return f"{within}, in {len(times)} stretches, the first at {times[0]}"
-    return f"{within}, at {' and '.join(times)}"
+        return f"{within} in {len(times)} stretches, the first at {times[0]}"
+    return f"{within} at {' and '.join(times)}"
 
 
 def _label(stretch: Stretch) -> str:

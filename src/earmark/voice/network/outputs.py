@@ -34,8 +34,8 @@ def classes_of(*names: str) -> list[int]:
     return [index for index, name in enumerate(CLASS_NAMES) if set(name.split()) & set(names)]
 
 
-# Training had about as much altered speech as natural. The ratio assumes a third as much.
-ALTERED_PRIOR = -1.0
+# Training had as much altered speech as natural, and evidence has far less. Chosen in development.
+ALTERED_PRIOR = -2.0
 SPLICED, MODULATED = classes_of("splicing"), classes_of("modulation")
 # Where a shift is not shown, the traces of its tool still count, as the change that leaves them.
 TRACES: dict[Alteration, list[int]] = {

@@ -141,7 +141,9 @@ def recalibrate(
         threshold=shift.threshold,
         calibration=shift.calibration,
         altered=change,
-        validation=cross_validated(stored("shifted"), natural, shift_scale, described),
+        validation=cross_validated(
+            stored("shifted"), natural, shift_scale, described, shipped.arrays["shifted_clear"]
+        ),
     )
     return Fitted(VoiceModel(settings, shipped.arrays), dataset.refused)
 

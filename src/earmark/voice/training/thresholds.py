@@ -63,9 +63,16 @@ def folds_of(kinds: Sequence[Iterable[str]]) -> dict[str, int]:
 
 
 def cross_validated(
-    shifted: Scores, natural: Scores, fitted: Callable[[Scores, Scores], Scale], material: str
+    shifted: Scores,
+    natural: Scores,
+    fitted: Callable[[Scores, Scores], Scale],
+    material: str,
+    clear: Flags | bool = True,
 ) -> Validation:
-    """Measure each fold of speakers on the scale that was `fitted` to the others."""
+    """Measure each fold of speakers on the scale that was `fitted` to the others.
+
+    `clear` marks the shifted clips in which a shift also beat the other kinds of change.
+    """
     fold_of = folds_of([shifted.speakers, natural.speakers])
     folds = [np.array([fold_of[who] for who in each.speakers]) for each in (shifted, natural)]
     flagged = [np.zeros(len(each), bool) for each in folds]
@@ -76,6 +83,7 @@ def cross_validated(
             own = folds[kind] == fold
             flagged[kind][own] = scores.values[own] > scale.threshold
             ratios[kind][own] = scale.calibration.log10_lr(scores.values[own])
+    flagged[0] &= clear
     caught, false_alarms = rate(flagged[0], shifted.speakers), rate(flagged[1], natural.speakers)
     missed = rate(~flagged[0], shifted.speakers)
     return Validation(
