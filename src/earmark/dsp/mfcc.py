@@ -81,8 +81,8 @@ def _tables(
     blocks = []
     for first in range(0, bands, _BANDS_A_BLOCK):
         own = slice(first, first + _BANDS_A_BLOCK)
-        used = filters[:, own].any(axis=1)
-        columns = slice(used.argmax(), len(used) - used[::-1].argmax())
+        used = np.flatnonzero(filters[:, own].sum(axis=1))
+        columns = slice(used.min(initial=len(filters)), used.max(initial=0) + 1)
         blocks.append((columns, own, filters[columns, own].copy()))
     cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(bands)))
     cosines *= 10 / np.log(10) / np.linalg.norm(cosines, axis=0)
