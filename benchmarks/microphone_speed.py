@@ -3,7 +3,7 @@
 The baseline does what a user of those libraries would: load, align to the first reference,
 average a log-mel spectrum, fit shrinkage LDA and cross-validate it. It does less than earmark:
 no hash, quality check, condition matching, stranger validation or calibration. The check for
-a changed voice, which earmark makes before it names or excludes from speech, is timed apart.
+a changed voice, which earmark makes before it weighs speech, is timed apart.
 """
 
 import functools

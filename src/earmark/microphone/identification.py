@@ -176,14 +176,14 @@ def _is_decided(judgement: Judgement, claimed: int | None) -> bool:
 def _guarded(
     references: References, fit: Fit, questioned: Questioned, claimed: int | None, heard: str | None
 ) -> tuple[Judgement, tuple[Caveat, ...]]:
-    """Judge a file, and make the costly checks only if it is about to name or clear a device."""
+    """Judge a file, and make the costly checks only if it is about to weigh, name or clear."""
     with one_blas_thread():
         found = judge(
             fit, questioned.measures, references.model_codes, may_exclude=questioned.may_exclude
         )
     if questioned.obstacles:
         return found.withheld(), questioned.obstacles
-    if not (_is_decided(found, claimed) or found.reach or found.is_against_all):
+    if not (_is_decided(found, claimed) or found.log10_lrs.any()):
         return found, ()
     exhibit = questioned.exhibit
     # A known sound is no voice, whatever the detector makes of it.

@@ -82,11 +82,6 @@ class Judgement:
             return "supported"
         return "contradicted" if self.excluded[device] else "inconclusive"
 
-    @property
-    def is_against_all(self) -> bool:
-        """Whether there are ratios and they support no device, which reads as clearing them all."""
-        return bool(self.log10_lrs.any() and self.log10_lrs.max() < _LEAST_NAMING_LOG10)
-
     def withheld(self, *, other_setup: bool = False) -> "Judgement":
         """Return the same order of devices, with no verdict and no ratios."""
         return _unweighed(self.scores, other_setup=other_setup)
