@@ -49,7 +49,7 @@ class Journal:
             self._open()
 
     def _open(self) -> bool:
-        self._store = sqlite3.connect(self._path, _LOCK_WAIT_S, isolation_level=None)
+        self._store = sqlite3.connect(self._path, timeout=_LOCK_WAIT_S, isolation_level=None)
         try:
             self._store.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
