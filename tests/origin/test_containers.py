@@ -91,7 +91,9 @@ def test_missing_ogg_pages_are_noticed():
 def test_an_edit_list_that_skips_sound_is_a_cut(tmp_path):
     content = written("mp4", 4)
     old = content[content.index(b"edts") - 4 :][:36]
-    entries = struct.pack(">IIIiIIiI", 0, 2, 1500, 1024, 1 << 16, 1000, 49024, 1 << 16)
+    # FFmpeg's releases differ in the units that they count a film's time in.
+    (second,) = struct.unpack_from(">I", content, content.index(b"mvhd") + 16)
+    entries = struct.pack(">IIIiIIiI", 0, 2, 3 * second // 2, 1024, 1 << 16, second, 49024, 1 << 16)
     content = bytearray(content.replace(old, box(b"edts", box(b"elst", entries))))
     for name in (b"moov", b"trak"):
         at = content.rindex(name) - 4
