@@ -1,5 +1,6 @@
 """The `earmark` command. Command modules import the library only when a command runs."""
 
+import gc
 import importlib
 import io
 import signal
@@ -73,4 +74,8 @@ def main() -> None:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    cli()
+    try:
+        cli()
+    finally:
+        # The collector would sift every object once more at the exit, to no purpose.
+        gc.freeze()

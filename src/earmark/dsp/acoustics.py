@@ -71,7 +71,7 @@ def reverberation(
     gap, length = rate // 1000, 3 * rate // 4
     echoes = np.pad(measured[np.abs(measured).argmax() + gap :], (gap, 0))[:length]
     spectrum = np.fft.rfft(echoes, size := fast_length(2 * length))
-    hertz, bins = np.fft.rfftfreq(size, 1 / rate), np.arange(len(spectrum))
+    hertz, bins = np.fft.rfftfreq(size, 1 / rate).astype(np.float64), np.arange(len(spectrum))
     running = np.cumsum(np.pad(np.abs(spectrum).astype(float) ** 2, (1, 0)))
     low, high = (bins / 1.4).astype(int), np.minimum((bins * 1.4).astype(int) + 30, len(bins))
     spectrum /= np.sqrt((running[high] - running[low]) / (high - low) + 1e-30)
@@ -90,7 +90,8 @@ def room_noise(length: int, rate: int, rng: np.random.Generator) -> Samples:
     curve_db += 4 * smooth_curve(points, 0.7, rng) - 18 * np.log2(np.maximum(1, 40 / points))
     gain = 10 ** (np.interp(np.fft.rfftfreq(size, 1 / rate), points, curve_db) / 20)
     noise = irfft(rfft(rng.standard_normal(size)) * gain)[:length]
-    return noise / noise.std()
+    scaled: Samples = noise / noise.std()
+    return scaled
 
 
 def noise_shape(hertz: NDArray[np.floating], tilt_db: float) -> Floats:

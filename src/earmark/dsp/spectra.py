@@ -54,7 +54,7 @@ def run_sums(samples: Samples, run: int) -> Samples:
 
 def moving_sums(values: NDArray[np.floating], width: int) -> NDArray[np.float64]:
     """Return the sum of each stretch of `width` values."""
-    running = np.concatenate([[0], values.cumsum(dtype=float)])
+    running: NDArray[np.float64] = np.concatenate([[0], values.cumsum(dtype=float)])
     return running[width:] - running[:-width]
 
 

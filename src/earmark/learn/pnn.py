@@ -9,8 +9,9 @@ from sklearn.utils import check_consistent_length, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from earmark._typing import Floats
 from earmark.errors import ParameterError
-from earmark.learn.parzen import Floats, log_densities, squared_distances
+from earmark.learn.parzen import log_densities, squared_distances
 
 # Widths tried, as multiples of the typical distance to the nearest other sample.
 _WIDTHS = 2.0 ** np.arange(-4, 2.1, 0.5)
