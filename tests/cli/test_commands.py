@@ -69,3 +69,11 @@ def test_a_missing_file_is_one_line_and_the_batch_goes_on(run):
     result = run("inspect", "missing.wav", voice.sample_paths()[0], status=1)
     assert result.stderr == "earmark: missing.wav: no such file or directory\n"
     assert "SHA-256" in result.stdout
+
+
+@pytest.mark.parametrize("command", [("photo", "enroll"), ("voice", "calibrate")], ids="-".join)
+def test_a_table_of_files_is_read_in_the_stated_encoding(run, tmp_path, command):
+    (table := tmp_path / "list.csv").write_text("path,device\nпётр.jpg,a\n", encoding="koi8-r")
+    (listed := tmp_path / "пётр.jpg").write_bytes(b"evidence")
+    result = run(*command, table, "-o", listed, "--encoding", "koi8-r", status=1)
+    assert "one of the inputs" in result.stderr

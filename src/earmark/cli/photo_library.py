@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
 
 if TYPE_CHECKING:
     from earmark.findings import Refusal
@@ -17,7 +18,7 @@ _source_argument = click.argument("source", type=click.Path(readable=False))
 
 
 def _references(
-    source: str, *, library: str | None = None, report: str | None = None
+    source: str, encoding: str | None, *, library: str | None = None, report: str | None = None
 ) -> "list[Reference]":
     from earmark.cli.output import check_report, warn
     from earmark.io.archive import archive_kind
@@ -25,7 +26,12 @@ def _references(
     from earmark.photo import read_source
     from earmark.photo.library import KIND
 
-    references = read_source(source, on_skip=lambda path: warn(f"{path}: skipped, not a reference"))
+    references = read_source(
+        source,
+        on_skip=lambda path: warn(f"{path}: skipped, not a reference"),
+        encoding=encoding,
+        on_caveat=lambda caveat: warn(f"{source}: {caveat.text}"),
+    )
     inputs = [source, *(reference.path for reference in references)]
     check_report(report, inputs)
     if library:
@@ -48,11 +54,14 @@ def _announce(
 
 @click.command()
 @_source_argument
+@encoding_option
 @click.option("--output", "-o", metavar="LIBRARY", required=True, help="The file to write.")
 @options.overwrite_option
 @options.json_option
 @options.workers_options
-def enroll(source: str, output: str, as_json: bool, workers: "Workers") -> None:
+def enroll(
+    source: str, encoding: str | None, output: str, as_json: bool, workers: "Workers"
+) -> None:
     """Make a library of cameras from their pictures.
 
     SOURCE is a folder DEVICE/[SESSION/]FILE, or a table with the columns path and device, and
@@ -66,7 +75,7 @@ def enroll(source: str, output: str, as_json: bool, workers: "Workers") -> None:
     from earmark.cli.output import warn
     from earmark.io.outputs import exclusive
 
-    library = photo.enroll(_references(source, library=output), workers=workers)
+    library = photo.enroll(_references(source, encoding, library=output), workers=workers)
     with exclusive(output, on_wait=warn):
         library.save(output)
     _announce(library, output, as_json, library.refused)
@@ -75,9 +84,10 @@ def enroll(source: str, output: str, as_json: bool, workers: "Workers") -> None:
 @click.command()
 @library_argument
 @_source_argument
+@encoding_option
 @options.json_option
 @options.workers_options
-def add(library: str, source: str, as_json: bool, workers: "Workers") -> None:
+def add(library: str, source: str, encoding: str | None, as_json: bool, workers: "Workers") -> None:
     """Add cameras, or more pictures of enrolled ones, to a library.
 
     \b
@@ -90,7 +100,7 @@ def add(library: str, source: str, as_json: bool, workers: "Workers") -> None:
 
     with exclusive(library, on_wait=warn):
         before = Library.load(library)
-        after = before.add(_references(source, library=library), workers=workers)
+        after = before.add(_references(source, encoding, library=library), workers=workers)
         after.save(library)
     _announce(after, library, as_json, after.refused[len(before.refused) :])
 
@@ -135,10 +145,13 @@ def list_devices(library: str, as_json: bool) -> None:
 
 @click.command()
 @_source_argument
+@encoding_option
 @options.json_option
 @options.report_option
 @options.workers_options
-def evaluate(source: str, as_json: bool, report: str | None, workers: "Workers") -> None:
+def evaluate(
+    source: str, encoding: str | None, as_json: bool, report: str | None, workers: "Workers"
+) -> None:
     """Measure error rates on your own pictures: as taken, re-saved and shrunk.
 
     \b
@@ -151,7 +164,7 @@ def evaluate(source: str, as_json: bool, report: str | None, workers: "Workers")
     from earmark.report.record import record_section
     from earmark.report.sections.photo import evaluation_section
 
-    evaluation = photo.evaluate(_references(source, report=report), workers=workers)
+    evaluation = photo.evaluate(_references(source, encoding, report=report), workers=workers)
     section = evaluation_section(evaluation)
     if as_json:
         print_json(evaluation)

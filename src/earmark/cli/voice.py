@@ -1,12 +1,13 @@
 """`earmark voice`."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from earmark.cli import options
+from earmark.cli.encoding import encoding_option
 
 if TYPE_CHECKING:
     from earmark.io.audio import AudioOptions
@@ -153,6 +154,7 @@ def disguise(file: str, output: str, as_json: bool, **settings: Any) -> None:
 
 @voice.command()
 @_sources_argument
+@encoding_option
 @_output_option(help="The model to write.")
 @options.overwrite_option
 @click.option(
@@ -189,12 +191,13 @@ def train(
     """
     from earmark.voice.training import fitting
 
-    _check_model_output([*sources, *disguised], output)
+    _check_model_output([*sources, *disguised], settings["encoding"], output)
     _save(fitting.train(sources, disguised, **settings), output, as_json)
 
 
 @voice.command()
 @_sources_argument
+@encoding_option
 @_output_option(help="The model to write.")
 @options.overwrite_option
 @_false_alarms_option
@@ -213,12 +216,13 @@ def calibrate(sources: tuple[str, ...], output: str, as_json: bool, **settings: 
     """
     from earmark.voice.training import fitting
 
-    _check_model_output(sources, output)
+    _check_model_output(sources, settings["encoding"], output)
     _save(fitting.recalibrate(sources, **settings), output, as_json)
 
 
 @voice.command()
 @_sources_argument
+@encoding_option
 @_tools_option
 @_shifts_option
 @options.seed_option
@@ -239,7 +243,7 @@ def evaluate(sources: tuple[str, ...], as_json: bool, report: str | None, **sett
     from earmark.report.sections.voice_evaluation import evaluation_section
     from earmark.voice.training import evaluation
 
-    check_report(report, _source_files(sources))
+    check_report(report, _source_files(sources, settings["encoding"]))
     measured = evaluation.evaluate(sources, **settings)
     present([measured], evaluation_section, as_json=as_json, report=report, title="Voice methods")
     exit_if_refused(measured.refused)
@@ -253,19 +257,20 @@ def _write_copy(write: Callable[[str], "ShiftedCopy"], file: str, as_json: bool)
     present(SERIAL.answer(write, [file]), copy_section, as_json=as_json)
 
 
-def _source_files(sources: Sequence[str]) -> Iterator["PathLike"]:
+def _source_files(sources: Sequence[str], encoding: str | None) -> list["PathLike"]:
+    from earmark.cli.output import warn
     from earmark.voice.training.dataset import find_sources
 
-    yield from sources
-    yield from (source.path for source in find_sources(sources))
+    found = find_sources(sources, encoding=encoding, on_caveat=lambda caveat: warn(caveat.text))
+    return [*sources, *(source.path for source in found)]
 
 
-def _check_model_output(sources: Sequence[str], output: str) -> None:
+def _check_model_output(sources: Sequence[str], encoding: str | None, output: str) -> None:
     from earmark.io.archive import archive_kind
     from earmark.io.outputs import check_output
     from earmark.voice.model import KIND
 
-    check_output(output, archive_kind(KIND), _source_files(sources))
+    check_output(output, archive_kind(KIND), _source_files(sources, encoding))
 
 
 def _save(fitted: "Fitted", output: str, as_json: bool) -> None:

@@ -15,7 +15,7 @@ from earmark.errors import InputError, ParameterError
 from earmark.findings import Refusal
 from earmark.io.audio import AudioOptions
 from earmark.io.files import NamedPath, PathLike
-from earmark.io.manifests import files_below, table_of_files
+from earmark.io.manifests import OnCaveat, files_below, table_of_files
 from earmark.io.tables import TABLE_SUFFIXES
 from earmark.parallel import Workers
 from earmark.voice.model import shipped_model
@@ -52,7 +52,13 @@ class Dataset(NamedTuple):
     refused: list[Refusal]
 
 
-def find_sources(sources: Sources, *, disguised: bool = False) -> list[Source]:
+def find_sources(
+    sources: Sources,
+    *,
+    disguised: bool = False,
+    encoding: str | None = None,
+    on_caveat: OnCaveat = lambda _: None,
+) -> list[Source]:
     """List files, folders `[SPEAKER/]FILE`, and tables with the columns `path[,speaker]`.
 
     A file whose speaker is not given counts as a speaker of its own.
@@ -62,7 +68,9 @@ def find_sources(sources: Sources, *, disguised: bool = False) -> list[Source]:
         sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
     ):
         if PurePath(source).suffix.lower() in TABLE_SUFFIXES:
-            rows = table_of_files(source, optional=["speaker"])
+            rows = table_of_files(
+                source, optional=["speaker"], encoding=encoding, on_caveat=on_caveat
+            )
             found += [(row.path, row.labels["speaker"]) for row in rows]
         else:
             found += [(file, "".join(folders[:1])) for file, folders in files_below(source)]

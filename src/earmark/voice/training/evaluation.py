@@ -47,6 +47,7 @@ def evaluate(
     tools: Sequence[str] = (),
     shifts: Sequence[float] = SHIFTS,
     seed: int = 0,
+    encoding: str | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
     workers: Workers = SERIAL,
 ) -> Evaluation:
@@ -57,7 +58,7 @@ def evaluate(
     """
     if not shifts:
         raise ParameterError("give at least one shift")
-    sources = find_sources(originals)
+    sources = find_sources(originals, encoding=encoding)
     dataset = gather(sources, tools=tools, shifts=shifts, seed=seed, audio=audio, workers=workers)
     require_speakers(dataset, 3)
     splits = list(speaker_splits(dataset.trials))

@@ -62,6 +62,7 @@ def train(
     shifts: Sequence[float] = SHIFTS,
     false_alarms: float = DEFAULT_FALSE_ALARMS,
     seed: int = 0,
+    encoding: str | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
     workers: Workers = SERIAL,
 ) -> Fitted:
@@ -73,8 +74,8 @@ def train(
     if method not in ("pnn", "svm"):
         raise ParameterError(f"the method must be pnn or svm, not {method!r}")
     clips_needed(false_alarms)
-    natural = find_sources(originals)
-    supplied = paired(natural, find_sources(disguised, disguised=True))
+    natural = find_sources(originals, encoding=encoding)
+    supplied = paired(natural, find_sources(disguised, disguised=True, encoding=encoding))
     if disguised and not supplied:
         raise ParameterError("no disguised recordings were found")
     taken = {source.path.location for source in supplied}
@@ -89,6 +90,7 @@ def recalibrate(
     genuine: Sources,
     *,
     false_alarms: float = DEFAULT_FALSE_ALARMS,
+    encoding: str | None = None,
     audio: AudioOptions = DEFAULT_AUDIO,
     workers: Workers = SERIAL,
 ) -> Fitted:
@@ -98,7 +100,7 @@ def recalibrate(
     `genuine` is as `originals` for `train`.
     """
     needed, shipped = clips_needed(false_alarms), shipped_model()
-    dataset = gather(find_sources(genuine), audio=audio, workers=workers)
+    dataset = gather(find_sources(genuine, encoding=encoding), audio=audio, workers=workers)
     if len(dataset.trials) < needed:
         raise ParameterError(
             f"a false-alarm rate of {100 * false_alarms:g}% needs {needed} clips of up to 6 s, "
