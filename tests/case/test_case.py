@@ -2,11 +2,12 @@ import hashlib
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from earmark import case, voice
+from earmark import camera, case, voice
 from earmark.parallel import WorkersError
 from earmark.questions.material import Material
 
@@ -164,3 +165,16 @@ def test_the_single_commands_give_the_findings_of_the_case(demo, run, monkeypatc
     run("case", ".", "--out", tmp_path / "out", "-j", 1)
     commands = {"origin": ("origin", "questioned")}
     assert_agreement(tmp_path / "out")
+
+
+def test_a_voice_message_in_a_videos_container_is_not_refused_as_a_camera(program, tmp_path):
+    for name in ("questioned", "cameras"):
+        (tmp_path / name).mkdir()
+    shutil.copy(camera.DEMO_CATALOG, tmp_path / "cameras/catalog.csv")
+    message = tmp_path / "questioned/message.mp4"
+    subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-i", voice.sample_paths()[0], message], check=True
+    )
+    found = case.examine(tmp_path)
+    assert [name for name, _ in found.answers()] == ["inspect", "origin", "voice"]
+    assert found.refusals == []

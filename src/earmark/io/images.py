@@ -37,6 +37,7 @@ _VIDEO = re.compile(
 _VIDEO_SUFFIXES = {".ts", ".mts", ".m2ts", ".dav", ".264", ".h264", ".265", ".h265", ".mxf", ".mpg"}
 # The start of a key frame, which makes a decoder take up the parameter sets before it.
 _FIRST_SLICE = {"h264": b"\x65\x88\x84\x00\x10\xff", "hevc": b"\x26\x01\xaf\x08\x40\xff"}
+NO_VIDEO = "the file has no video stream"
 _START_CODE = b"\0\0\0\1"
 _MOST_PIXELS = 8192 * 8192
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, OverflowError, struct.error)
@@ -128,6 +129,8 @@ def _clip(path: PathLike, file: BinaryIO) -> Footage:
             videos = [
                 s for s in container.streams.video if s.codec_context and s.codec_context.width
             ]
+            if not container.streams.video:
+                raise InputError(path, NO_VIDEO)
             if not videos:
                 raise InputError(path, "the file has no video stream that earmark can read")
             video = max(videos, key=lambda s: s.codec_context.width * s.codec_context.height)

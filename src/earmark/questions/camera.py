@@ -11,6 +11,7 @@ from earmark.camera.matching.parameters import shipped_validation
 from earmark.errors import InputError
 from earmark.findings import Refusal
 from earmark.io.exhibit import Exhibit
+from earmark.io.images import NO_VIDEO
 from earmark.parallel import Workers
 from earmark.questions.question import Earlier, Question
 from earmark.report.parts import Section
@@ -62,7 +63,8 @@ class CameraQuestion(Question[CameraFinding]):
         return functools.partial(_identify, self.catalog, self.encoding)
 
     def conclude(self, measured: _Answers, earlier: Earlier, workers: Workers) -> _Answers:
-        return measured
+        # Voice messages come in the containers of videos, and are not for this question.
+        return [each for each in measured if getattr(each, "error", None) != NO_VIDEO]
 
     @classmethod
     def own_files(cls, cameras: Sequence[Exhibit]) -> Sequence[Exhibit]:
